@@ -1,0 +1,46 @@
+"""Fetch a catalogue file from its URL or from a mirror, and check it."""
+
+import shutil
+from pathlib import Path
+
+import pooch
+
+from desip.data.catalogue import Entry
+from desip.errors import InputError
+from desip.files import atomic
+
+
+def fetch(
+    name: str,
+    entry: Entry,
+    destination: Path,
+    mirror: Path | None = None,
+    timeout: float = 30,
+    retries: int = 3,
+) -> None:
+    """Put the file of `entry` at `destination`, whole and with the right checksum, or raise."""
+    source = mirror / entry.file if mirror else entry.url
+
+    def copy(_url: str, output: str, _store: pooch.Pooch) -> None:
+        shutil.copyfile(source, output)
+
+    with atomic(destination) as scratch:
+        store = pooch.Pooch(
+            scratch.parent,
+            base_url="",
+            registry={scratch.name: f"sha256:{entry.sha256}"},
+            urls={scratch.name: entry.url},
+            retry_if_failed=0 if mirror else retries,
+        )
+        try:
+            store.fetch(
+                scratch.name, downloader=copy if mirror else pooch.HTTPDownloader(timeout=timeout)
+            )
+        except (OSError, ValueError) as error:
+            # Pooch signals a wrong hash with a plain ValueError.
+            cause = error if isinstance(error, OSError) else "its checksum is not the catalogue's"
+            raise InputError(
+                f"Could not get data set '{name}' from {source}: {cause}.\n"
+                f"Save {entry.url} (SHA-256 {entry.sha256}) as DIR/{entry.file}, "
+                "and run again with --config mirror=DIR."
+            ) from error

@@ -1,0 +1,1 @@
+"""Train members and collect their outputs."""

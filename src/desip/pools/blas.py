@@ -1,0 +1,19 @@
+"""SciPy's single-precision BLAS and LAPACK, callable from Numba.
+
+Binding by symbol name keeps the callers cacheable; a ctypes pointer would not. Every argument is a
+pointer, as in Fortran, and matrices are read in column-major order.
+"""
+
+from llvmlite.binding import add_symbol
+from numba import types
+from numba.extending import get_cython_function_address
+
+
+def _bind(library: str, name: str, arguments: int) -> types.ExternalFunction:
+    add_symbol(f"desip_{name}", get_cython_function_address(f"scipy.linalg.cython_{library}", name))
+    return types.ExternalFunction(f"desip_{name}", types.void(*[types.voidptr] * arguments))
+
+
+ssyrk = _bind("blas", "ssyrk", 10)
+spotrf = _bind("lapack", "spotrf", 5)
+strsv = _bind("blas", "strsv", 8)

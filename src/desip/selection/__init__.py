@@ -1,0 +1,1 @@
+"""Selection methods: pure array code, from member outputs to orders, subsets and weights."""

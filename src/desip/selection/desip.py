@@ -1,0 +1,43 @@
+"""DESIP: prune anew for each row, by the members' errors on the training rows nearest to it."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from desip.selection.evidence import Choice, Evidence
+from desip.selection.pruning import Ordered
+from desip.selection.regions import Regional
+from desip.selection.sizes import curve, fixed_size, keep_first
+
+SIZING_ROWS = 10_000  # Enough to find the flat minimum of the error curve.
+
+
+@dataclass
+class DESIP(Ordered, Regional):
+    n_neighbors: int = 1
+    metric: str = "manhattan"
+
+    def fit(self, evidence: Evidence) -> Self:
+        rows = evidence.ranked
+        self.kept = fixed_size(self.size, evidence.members)
+        self.index_rows(rows)
+        self.archive, self.archived_sizes = self.order(rows, np.arange(len(rows))[:, None])
+        self.rows = rows if self.n_neighbors > 1 else None
+        if self.kept is None and self.archived_sizes is None:
+            sample = np.random.default_rng(self.seed).permutation(len(rows))[:SIZING_ROWS]
+            regions, _ = self.regions(rows.inputs[sample], rows.outputs[sample], barred=sample)
+            judged = evidence.held_out[sample]
+            errors = curve(judged.outputs, judged.targets, self._look_up(regions)[0])
+            self.kept = int(errors.argmin()) + 1
+        return self
+
+    def _look_up(self, regions: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
+        if self.rows is not None:
+            return self.order(self.rows, regions)
+        nearest, sizes = regions[:, 0], self.archived_sizes
+        return self.archive[nearest], None if sizes is None else sizes[nearest]
+
+    def choose(self, inputs: np.ndarray, outputs: np.ndarray | None = None) -> Choice:
+        orders, own = self._look_up(self.regions(inputs, outputs)[0])
+        return keep_first(orders, self.kept or np.asarray(own))

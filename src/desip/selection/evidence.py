@@ -1,0 +1,127 @@
+"""What a method may learn from, and what it answers.
+
+Member outputs are rows x members for regression, and rows x members x classes (probabilities or
+votes) for classification, where a target is the index of a class.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Rows:
+    inputs: np.ndarray  # Rows x features: the space in which rows are near or far.
+    targets: np.ndarray
+    outputs: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.targets)
+
+    def __getitem__(self, rows: np.ndarray | slice) -> "Rows":
+        return Rows(self.inputs[rows], self.targets[rows], self.outputs[rows])
+
+    def voted(self) -> "Rows":
+        return Rows(self.inputs, self.targets, as_votes(self.outputs))
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """`held_out` has outputs of members that did not learn from the row.
+
+    Both papers also select on the pool's own training rows, which are `in_sample`. For regression
+    these are the rows of `held_out` again; for classification they are other rows.
+    """
+
+    held_out: Rows
+    in_sample: Rows | None = None
+
+    @property
+    def members(self) -> int:
+        return self.held_out.outputs.shape[1]
+
+    @property
+    def ranked(self) -> Rows:
+        """The rows of `held_out`, with the outputs that orderings rank on."""
+        regression = self.held_out.outputs.ndim == 2
+        return self.in_sample if regression and self.in_sample else self.held_out
+
+    def voted(self) -> "Evidence":
+        return Evidence(self.held_out.voted(), self.in_sample and self.in_sample.voted())
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A method's answer. A static method gives one row, which stands for all."""
+
+    weights: np.ndarray  # Rows x members.
+    orders: np.ndarray | None = None  # Rows x members, best first.
+    offset: np.ndarray | None = None  # Rows (x classes), added to the weighted sum.
+
+    def combine(self, outputs: np.ndarray) -> np.ndarray:
+        """Predictions, or rows x classes probabilities."""
+        weights = np.broadcast_to(self.weights, outputs.shape[:2])
+        combined = np.einsum("nm,nm...->n...", weights, outputs)
+        if self.offset is not None:
+            combined += self.offset
+        if combined.ndim == 1:
+            return combined
+        combined = np.maximum(combined, 1e-15)
+        # Rounding must not decide a tied vote: that goes to the first class.
+        return (combined / combined.sum(axis=1, keepdims=True)).round(12)
+
+
+@dataclass
+class Selector:
+    """A method. Its fields are its settings; what it learns is plain arrays."""
+
+    seed: int = 0
+    threads: int = 1
+
+    def fit(self, evidence: Evidence) -> Self:
+        raise NotImplementedError
+
+    def choose(self, inputs: np.ndarray, outputs: np.ndarray | None = None) -> Choice:
+        raise NotImplementedError
+
+    @property
+    def needs_outputs(self) -> bool:
+        """Whether `choose` must see every member's output for the new rows."""
+        return False
+
+
+class StaticSelector(Selector):
+    """A method whose `fit` leaves one `choice` for all rows."""
+
+    choice: Choice
+
+    def choose(self, inputs: np.ndarray, outputs: np.ndarray | None = None) -> Choice:
+        return self.choice
+
+
+def as_votes(outputs: np.ndarray) -> np.ndarray:
+    """Probabilities as one vote for the likeliest class."""
+    return np.eye(outputs.shape[-1], dtype=np.float32)[outputs.argmax(axis=-1)]
+
+
+def residuals(outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Outputs minus what they should be. `outputs` has a members axis after those of `targets`."""
+    if outputs.ndim == targets.ndim + 1:
+        return outputs - targets[..., None]
+    return outputs - np.eye(outputs.shape[-1], dtype=outputs.dtype)[targets][..., None, :]
+
+
+def correctness(outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Whether each member's likeliest class is the right one."""
+    return outputs.argmax(axis=-1) == targets[..., None]
+
+
+def equal_weights(chosen: np.ndarray) -> np.ndarray:
+    return chosen / chosen.sum(axis=-1, keepdims=True)
+
+
+def batches(count: int, cells_each: int) -> list[slice]:
+    """Slices of `count` items, short enough that a work array stays near 8 MB."""
+    step = max(1, 2**20 // max(1, cells_each))
+    return [slice(start, start + step) for start in range(0, count, step)]

@@ -1,0 +1,57 @@
+"""Greedy orderings for classifiers (Martínez-Muñoz, Hernández-Lobato and Suárez 2009)."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from desip.selection.evidence import correctness
+
+
+def _grow(outputs: np.ndarray, gain: Callable[[np.ndarray, np.ndarray], np.ndarray]) -> np.ndarray:
+    """`gain` takes the orders so far and their summed outputs, and scores every member."""
+    problems, _, members, _ = outputs.shape
+    each = np.arange(problems)
+    orders = np.empty((problems, members), np.int16)
+    total = np.zeros_like(outputs[:, :, 0])
+    for size in range(members):
+        gains = gain(orders[:, :size], total).astype(float)
+        np.put_along_axis(gains, orders[:, :size], -np.inf, axis=1)
+        orders[:, size] = gains.argmax(axis=1)
+        total += outputs[each, :, orders[:, size]]
+    return orders
+
+
+def reduced_error(outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Add the member that makes the sub-ensemble most accurate."""
+
+    def gain(chosen: np.ndarray, total: np.ndarray) -> np.ndarray:
+        # One member adds at most 1 to a class, so rows with a wider lead cannot change.
+        top = np.sort(total, axis=-1)[..., -2:]
+        open_rows = (top[..., -1] - top[..., 0] <= 1).any(axis=0)
+        grown = total[:, open_rows, None] + outputs[:, open_rows]
+        return correctness(grown, targets[:, open_rows]).sum(axis=1)
+
+    return _grow(outputs, gain)
+
+
+def complementariness(outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Add the member that is right on the most rows that the sub-ensemble gets wrong."""
+    right = correctness(outputs, targets).astype(np.float32)
+
+    def gain(chosen: np.ndarray, total: np.ndarray) -> np.ndarray:
+        wrong = (total.argmax(axis=-1) != targets) | (chosen.size == 0)
+        return np.vecmat(wrong.astype(np.float32), right)
+
+    return _grow(outputs, gain)
+
+
+def margin_distance(outputs: np.ndarray, targets: np.ndarray, margin: float = 0.075) -> np.ndarray:
+    """Add the member that brings every row's summed vote, over the pool size, nearest `margin`."""
+    signs = np.where(correctness(outputs, targets), 1.0, -1.0)
+    agreement, lead = signs.mT @ signs, signs.sum(axis=1)
+
+    def gain(chosen: np.ndarray, total: np.ndarray) -> np.ndarray:
+        shared = np.take_along_axis(agreement, chosen[..., None], axis=1).sum(axis=1)
+        return margin * outputs.shape[2] * lead - shared
+
+    return _grow(outputs, gain)

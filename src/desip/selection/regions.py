@@ -1,0 +1,55 @@
+"""The region of competence: the selection rows nearest to a new row."""
+
+from dataclasses import dataclass
+from typing import Literal, get_args
+
+import numpy as np
+
+from desip.errors import InputError
+from desip.selection.evidence import Rows, Selector
+from desip.selection.neighbours import Neighbours
+from desip.selection.relevance import relevant_features
+
+Metric = Literal["manhattan", "euclidean", "mahalanobis", "outputs"]
+
+
+def _whitening(points: np.ndarray) -> np.ndarray:
+    values, vectors = np.linalg.eigh(np.atleast_2d(np.cov(points.T, bias=True)))
+    # Indicator columns are collinear, and a direction without variance says nothing.
+    varied = values > 1e-10 * values[-1]
+    return vectors[:, varied] / np.sqrt(values[varied]) if varied.any() else vectors
+
+
+@dataclass
+class Regional(Selector):
+    """A method that looks at neighbours. The metric "outputs" compares the members' outputs."""
+
+    n_neighbors: int = 7
+    metric: str = "euclidean"
+    relevant_only: bool = False  # Leave out the features that the pool's average hardly follows.
+
+    @property
+    def needs_outputs(self) -> bool:
+        return self.metric == "outputs"
+
+    def index_rows(self, rows: Rows) -> None:
+        if self.metric not in get_args(Metric):
+            raise InputError(f"metric must be one of {get_args(Metric)}. Got {self.metric!r}.")
+        self.features = relevant_features(rows, self.seed) if self.relevant_only else None
+        self.whitening = None
+        if self.metric == "mahalanobis":
+            self.whitening = _whitening(self._points(rows.inputs, None))
+        self.index = Neighbours(self._points(rows.inputs, rows.outputs), self.metric != "manhattan")
+
+    def _points(self, inputs: np.ndarray, outputs: np.ndarray | None) -> np.ndarray:
+        if self.needs_outputs:
+            return np.asarray(outputs, float).reshape(len(inputs), -1)
+        inputs = np.asarray(inputs if self.features is None else inputs[:, self.features], float)
+        return inputs if self.whitening is None else inputs @ self.whitening
+
+    def regions(
+        self, inputs: np.ndarray, outputs: np.ndarray | None, barred: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The neighbours' rows and distances."""
+        points = self._points(inputs, outputs)
+        return self.index.query(points, self.n_neighbors, barred, threads=self.threads)

@@ -1,0 +1,1 @@
+def relevant_features(rows, seed): raise NotImplementedError

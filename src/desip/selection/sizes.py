@@ -1,0 +1,54 @@
+"""How many members of an order to keep."""
+
+from collections.abc import Callable
+from numbers import Integral, Real
+
+import numpy as np
+
+from desip.errors import InputError
+from desip.selection.evidence import Choice, batches, equal_weights, residuals
+
+Size = int | float | str
+
+
+def fixed_size(size: Size, members: int) -> int | None:
+    """A count or a share of the pool as a count, and "auto" as None."""
+    if size == "auto":
+        return None
+    if isinstance(size, Integral) and not isinstance(size, bool) and 1 <= int(size) <= members:
+        return int(size)
+    if isinstance(size, Real) and not isinstance(size, Integral) and 0 < float(size) <= 1:
+        return max(1, round(float(size) * members))
+    raise InputError(
+        f"size must be 'auto', a count from 1 to the pool's {members}, "
+        f"or a share up to 1.0. Got {size!r}."
+    )
+
+
+def squared_error(predictions: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Per column of `predictions`, summed over rows. For probabilities, the Brier score."""
+    errors = residuals(predictions, targets)
+    return (errors * errors).sum(axis=(0, *range(2, errors.ndim)), dtype=float)
+
+
+def curve(
+    outputs: np.ndarray,
+    targets: np.ndarray,
+    orders: np.ndarray,
+    score: Callable[[np.ndarray, np.ndarray], np.ndarray] = squared_error,
+) -> np.ndarray:
+    """The mean score of each size from 1 up. `orders` has one order, or one per row."""
+    orders = np.broadcast_to(orders, outputs.shape[:2])
+    sizes = np.arange(1, outputs.shape[1] + 1).reshape(-1, *[1] * (outputs.ndim - 2))
+    total = np.zeros(outputs.shape[1])
+    for rows in batches(len(outputs), outputs[0].size):
+        ordered = outputs[rows][np.arange(len(orders[rows]))[:, None], orders[rows]]
+        total += score(ordered.cumsum(axis=1) / sizes, targets[rows])
+    return total / len(outputs)
+
+
+def keep_first(orders: np.ndarray, sizes: np.ndarray | int) -> Choice:
+    """The plain average of the first `sizes` members of each order."""
+    kept = np.empty(orders.shape, bool)
+    np.put_along_axis(kept, orders, np.arange(orders.shape[1]) < np.reshape(sizes, (-1, 1)), axis=1)
+    return Choice(equal_weights(kept), orders)
