@@ -8,12 +8,12 @@ import pandas as pd
 from pandas.api.types import is_datetime64_any_dtype, is_numeric_dtype
 
 
-def _as_text(column: pd.Series) -> pd.Series:
+def as_text(column: pd.Series) -> pd.Series:
     # A missing value turns a column of integers into floats, so 3 and 3.0 must be one level.
     return column.astype("string").str.removesuffix(".0")
 
 
-def _as_numbers(column: pd.Series) -> np.ndarray:
+def as_numbers(column: pd.Series) -> np.ndarray:
     if is_datetime64_any_dtype(column):
         column = (column - pd.Timestamp(0, tz=column.dt.tz)) / pd.Timedelta(days=1)
     return pd.to_numeric(column).to_numpy(float, na_value=np.nan)
@@ -35,7 +35,7 @@ class Columns:
     def of(cls, frame: pd.DataFrame) -> Self:
         return cls(
             [
-                sorted(_as_text(column).dropna().unique()) if _is_nominal(column) else None
+                sorted(as_text(column).dropna().unique(), key=lambda level: (level.casefold(), level)) if _is_nominal(column) else None
                 for _, column in frame.items()
             ]
         )
@@ -49,8 +49,8 @@ class Columns:
         values = np.empty(frame.shape)
         for index, (levels, (_, column)) in enumerate(zip(self.levels, frame.items(), strict=True)):
             if levels is None:
-                values[:, index] = _as_numbers(column)
+                values[:, index] = as_numbers(column)
             else:
-                codes = pd.Index(levels, dtype="string").get_indexer(_as_text(column))
+                codes = pd.Index(levels, dtype="string").get_indexer(as_text(column))
                 values[:, index] = np.where(column.isna(), np.nan, codes)
         return values

@@ -24,6 +24,7 @@ def fetch(
     def copy(_url: str, output: str, _store: pooch.Pooch) -> None:
         shutil.copyfile(source, output)
 
+    pooch.get_logger().setLevel("WARNING")
     with atomic(destination) as scratch:
         store = pooch.Pooch(
             scratch.parent,

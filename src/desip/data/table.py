@@ -1,39 +1,181 @@
-"""A data set as plain arrays, ready to split."""
+"""A data set as plain arrays, checked and ready to split."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from desip.data.arff import parse_arff
-from desip.data.catalogue import Entry
-from desip.data.columns import Columns
+from desip.data.columns import Columns, as_numbers, as_text
+from desip.data.encoding import Encoder
+from desip.data.reading.cells import type_columns
+from desip.data.reading.formats import Raw, read_raw
+from desip.data.reading.layout import find_column, plain
+from desip.data.recipe import Recipe, Task
+from desip.errors import InputError
 from desip.files import Arrays
 
-
-def read_frame(entry: Entry, path: Path) -> pd.DataFrame:
-    if path.suffix == ".arff":
-        return parse_arff(path.read_text(encoding="utf-8"))
-    frame = pd.read_csv(path, header=0 if entry.header else None, na_values="?")
-    return frame.rename(columns=str)
+MIN_ROWS, MAX_ROWS = 20, 2_000_000
+MAX_COLUMNS = 2_000
+MAX_CLASSES = 200
+FEW_VALUES = 10  # A target of whole numbers with no more values than this is a class.
 
 
-def prepare(entry: Entry, frame: pd.DataFrame) -> Arrays:
-    """`values` (rows x variables), which of them are `nominal`, `targets` and `classes`.
+@dataclass(frozen=True)
+class Table:
+    task: Task
+    target: str
+    names: list[str]
+    kinds: list[str]
+    columns: Columns
+    # `values` (rows x variables), `nominal`, `targets`, `classes`, and `groups` or `times` if set.
+    arrays: Arrays
+    notes: list[str]
 
-    Nothing is fitted here. A class target is an index into `classes`, the labels that occur.
-    """
-    frame = frame.drop(columns=entry.drop).astype(dict.fromkeys(entry.numeric, float))
-    frame = frame.dropna(subset=None if entry.complete_rows else entry.target)
-    target = frame.pop(entry.target)
-    if entry.task == "classification":
-        classes, targets = np.unique(target.to_numpy(str), return_inverse=True)
-    else:
-        classes, targets = np.array([], "U1"), target.to_numpy(float)
-    columns = Columns.of(frame)
-    return {
-        "values": columns.values(frame),
-        "nominal": columns.nominal,
-        "targets": np.log1p(targets) if entry.log_target else targets,
-        "classes": classes,
-    }
+    def describe(self) -> dict[str, Any]:
+        """How the file was read, for the user and for planning."""
+        values, nominal = self.arrays["values"], self.arrays["nominal"]
+        return {
+            "task": self.task,
+            "target": self.target,
+            "rows": len(values),
+            "inputs": len(Encoder.fit(values, nominal).variable),
+            "classes": len(self.arrays["classes"]),
+            "groups": int(self.arrays["groups"].max()) + 1 if "groups" in self.arrays else 0,
+            "columns": dict(zip(self.names, self.kinds, strict=True)),
+            "notes": self.notes,
+        }
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from error
+
+
+def kind_of(column: pd.Series) -> str:
+    return {"f": "number", "M": "date"}.get(column.dtype.kind, "nominal")
+
+
+def load_table(path: Path, recipe: Recipe) -> Table:
+    with naming(path):
+        return prepare(read_raw(path, recipe, [recipe.target]), recipe)
+
+
+def with_unique_names(frame: pd.DataFrame) -> pd.DataFrame:
+    names = pd.Series([str(name).strip() for name in frame.columns])
+    names = names.where(names != "", "Unnamed: " + names.index.astype(str))
+    repeat = names.groupby(names).cumcount()
+    return frame.set_axis(names.where(repeat == 0, names + "." + repeat.astype(str)), axis=1)
+
+
+def _resolved(recipe: Recipe, names: list[str]) -> Recipe:
+    single = {key: getattr(recipe, key) for key in ("target", "group", "time")}
+    several = {key: getattr(recipe, key) for key in ("drop", "numeric", "nominal")}
+    found: dict[str, Any] = {key: name and find_column(name, names) for key, name in single.items()}
+    found |= {key: [find_column(name, names) for name in some] for key, some in several.items()}
+    if found["target"] in (found["group"], found["time"], *found["drop"]):
+        raise InputError("The target cannot also be the group, the time or a dropped column.")
+    if recipe.group and recipe.time:
+        raise InputError("Set `group` or `time`, not both.")
+    return replace(recipe, **found)
+
+
+def _identifies(name: str, column: pd.Series) -> bool:
+    """Whether a column only names its rows. In a sorted file it would give the target away."""
+    if kind_of(column) == "nominal":
+        return column.nunique() > max(0.9 * column.count(), MIN_ROWS - 1)
+    if kind_of(column) == "date" or not column.is_unique or (column % 1 != 0).any():
+        return False
+    named = re.search(r"^unnamed: \d|^(index|row|no\.?|#)$|(^| )id$", plain(name)) or name.endswith("Id")
+    return bool(named) or (column.iloc[0] in (0, 1) and (column.diff()[1:] == 1).all())
+
+
+def _task(target: pd.Series, task: Task | None) -> Task:
+    if kind_of(target) == "date" or (task == "regression" and kind_of(target) != "number"):
+        raise InputError(f"The target '{target.name}' does not hold numbers.")
+    values = target.nunique()
+    if values < 2:
+        raise InputError(f"The target '{target.name}' is constant, so there is nothing to predict.")
+    if task is None:
+        few = kind_of(target) == "nominal" or (values <= FEW_VALUES and (target % 1 == 0).all())
+        task = "classification" if few else "regression"
+    if task == "classification" and values > min(MAX_CLASSES, len(target) / 2):
+        raise InputError(
+            f"The target '{target.name}' has {values} classes in {len(target)} rows, such as "
+            f"'{target.iloc[0]}'. The limit is {MAX_CLASSES}, and two rows a class on average."
+        )
+    return task
+
+
+def _targets(target: pd.Series, task: Task, log_target: bool) -> Arrays:
+    if task == "classification":
+        labels = as_text(target)
+        classes = sorted(labels.unique(), key=lambda label: (label.casefold(), label))
+        return {"targets": pd.Index(classes).get_indexer(labels), "classes": np.array(classes)}
+    if log_target and target.min() <= -1:
+        raise InputError("`log_target` needs a target above -1.")
+    numbers = target.to_numpy(float)
+    return {"targets": np.log1p(numbers) if log_target else numbers, "classes": np.array([], "U1")}
+
+
+def _split_keys(frame: pd.DataFrame, recipe: Recipe) -> Arrays:
+    if not (key := recipe.group or recipe.time):
+        return {}
+    if frame[key].isna().any():
+        raise InputError(f"Row {frame[key].isna().idxmax()} has no value in column '{key}'.")
+    if frame[key].nunique() < 2:
+        raise InputError(f"Column '{key}' is constant, so it cannot split the rows.")
+    if recipe.group:
+        return {"groups": pd.factorize(frame[key])[0]}
+    if kind_of(frame[key]) == "nominal":
+        raise InputError(f"The time column '{key}' holds neither dates nor numbers.")
+    return {"times": as_numbers(frame[key])}
+
+
+def prepare(raw: Raw, recipe: Recipe) -> Table:
+    """Nothing is fitted here: scaling, imputation and levels come from each split's training rows."""
+    frame, notes = with_unique_names(raw.frame), list(raw.notes)
+    if len(frame) > MAX_ROWS or frame.shape[1] > MAX_COLUMNS:
+        raise InputError(
+            f"It has {len(frame):,} rows and {frame.shape[1]:,} columns. "
+            f"The limits are {MAX_ROWS:,} and {MAX_COLUMNS:,}."
+        )
+    recipe = _resolved(recipe, list(frame.columns))
+    if f"{recipe.target}.1" in frame and list(raw.frame.columns).count(recipe.target) > 1:
+        raise InputError(f"Two columns are named '{recipe.target}'. Rename one.")
+    if recipe.task == "regression":
+        recipe = replace(recipe, numeric=[*recipe.numeric, recipe.target])
+    frame = frame.drop(columns=[name for name in recipe.drop if name not in (recipe.group, recipe.time)])
+    frame = type_columns(frame, recipe, raw.separator)
+
+    declared = {recipe.target, recipe.group, recipe.time, *recipe.numeric, *recipe.nominal}
+    unused = [recipe.target, recipe.group, *recipe.drop]
+    for name in [name for name in frame if name not in declared and len(frame)]:
+        if name.startswith("Unnamed: ") and frame[name].isna().all():
+            frame = frame.drop(columns=name)
+        elif _identifies(name, frame[name]):
+            notes.append(f"Left out '{name}': it is an identifier or free text.")
+            unused.append(name)
+    used = frame.dropna(subset=None if recipe.complete_rows else recipe.target)
+    lacking = "a value" if recipe.complete_rows else "the target"
+    notes.append(f"Used {len(used)} rows, and dropped {len(frame) - len(used)} that lack {lacking}.")
+    if len(used) < MIN_ROWS:
+        raise InputError(f"It has {len(used)} usable rows, and at least {MIN_ROWS} are needed.")
+    task = _task(used[recipe.target], recipe.task)
+
+    # In name order, so that the file's column order cannot change a result.
+    names = sorted((name for name in used if name not in unused), key=plain)
+    if not names:
+        raise InputError("No input column is left beside the target.")
+    columns = Columns.of(used[names])
+    arrays = {"values": columns.values(used[names]), "nominal": columns.nominal}
+    arrays |= _targets(used[recipe.target], task, recipe.log_target) | _split_keys(used, recipe)
+    kinds = [kind_of(used[name]) for name in names]
+    return Table(task, recipe.target, names, kinds, columns, arrays, notes)

@@ -1,15 +1,15 @@
 """The DESIP paper's pool: small networks, each trained on a bootstrap sample."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
-from desip.errors import InputError
 from desip.parallel import serial_blas, thread_map
 from desip.pools.levenberg import forward, train
+from desip.pools.limits import check_network
+from desip.pools.outputs import Outputs, Training
 
-MAX_WEIGHTS = 12_000  # A step costs up to the cube of this.
 _ROWS_IN_CACHE = 2048
 
 
@@ -50,14 +50,11 @@ class NetworkBag:
     hidden: int = 5
     seed: int = 0
     threads: int = 1
+    members: list[Network] = field(default_factory=list)
 
     def fit(self, inputs: np.ndarray, targets: np.ndarray) -> Self:
         rows, width = inputs.shape
-        if (count := (width + 2) * self.hidden + 1) > MAX_WEIGHTS:
-            raise InputError(
-                f"A network on {width} inputs with {self.hidden} hidden units has {count} weights, "
-                f"and the limit is {MAX_WEIGHTS}. Drop columns or use another pool."
-            )
+        check_network(width, self.hidden)
         turned = _by_feature(inputs, np.float32)
         mean, spread = targets.mean(), targets.std()
         scaled = ((targets - mean) / (spread or 1)).astype(np.float32)
@@ -94,3 +91,8 @@ class NetworkBag:
 
     def outputs(self, inputs: np.ndarray) -> np.ndarray:
         return network_outputs(self.members, inputs)
+
+
+def train_bag(training: Training, **settings: int) -> tuple[NetworkBag, Outputs]:
+    bag = NetworkBag(seed=training.seed, **settings).fit(training.inputs, training.targets)
+    return bag, Outputs.out_of_bag(bag.outputs(training.inputs), bag.samples(), as_published=True)

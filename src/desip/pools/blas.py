@@ -4,16 +4,19 @@ Binding by symbol name keeps the callers cacheable; a ctypes pointer would not. 
 pointer, as in Fortran, and matrices are read in column-major order.
 """
 
+from types import ModuleType
+
 from llvmlite.binding import add_symbol
 from numba import types
 from numba.extending import get_cython_function_address
+from scipy.linalg import cython_blas, cython_lapack
 
 
-def _bind(library: str, name: str, arguments: int) -> types.ExternalFunction:
-    add_symbol(f"desip_{name}", get_cython_function_address(f"scipy.linalg.cython_{library}", name))
+def _bind(library: ModuleType, name: str, arguments: int) -> types.ExternalFunction:
+    add_symbol(f"desip_{name}", get_cython_function_address(library.__name__, name))
     return types.ExternalFunction(f"desip_{name}", types.void(*[types.voidptr] * arguments))
 
 
-ssyrk = _bind("blas", "ssyrk", 10)
-spotrf = _bind("lapack", "spotrf", 5)
-strsv = _bind("blas", "strsv", 8)
+ssyrk = _bind(cython_blas, "ssyrk", 10)
+spotrf = _bind(cython_lapack, "spotrf", 5)
+strsv = _bind(cython_blas, "strsv", 8)

@@ -8,7 +8,7 @@ import numpy as np
 from desip.selection.evidence import Choice, Evidence
 from desip.selection.pruning import Ordered
 from desip.selection.regions import Regional
-from desip.selection.sizes import curve, fixed_size, keep_first
+from desip.selection.sizes import best_size, curve, fixed_size, keep_first
 
 SIZING_ROWS = 10_000  # Enough to find the flat minimum of the error curve.
 
@@ -29,7 +29,7 @@ class DESIP(Ordered, Regional):
             regions, _ = self.regions(rows.inputs[sample], rows.outputs[sample], barred=sample)
             judged = evidence.held_out[sample]
             errors = curve(judged.outputs, judged.targets, self._look_up(regions)[0])
-            self.kept = int(errors.argmin()) + 1
+            self.kept = best_size(errors, evidence)
         return self
 
     def _look_up(self, regions: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:

@@ -36,6 +36,7 @@ class Evidence:
 
     held_out: Rows
     in_sample: Rows | None = None
+    out_of_bag: bool = False  # Whether `held_out` is filled in where a member saw the row.
 
     @property
     def members(self) -> int:
@@ -48,7 +49,8 @@ class Evidence:
         return self.in_sample if regression and self.in_sample else self.held_out
 
     def voted(self) -> "Evidence":
-        return Evidence(self.held_out.voted(), self.in_sample and self.in_sample.voted())
+        in_sample = self.in_sample and self.in_sample.voted()
+        return Evidence(self.held_out.voted(), in_sample, self.out_of_bag)
 
 
 @dataclass(frozen=True)

@@ -1,35 +1,52 @@
 """Static pruning: order the pool once, and keep the first members."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from inspect import signature
 from pkgutil import resolve_name
 from typing import Any, Self
 
 import numpy as np
 
+from desip.errors import InputError
 from desip.parallel import thread_map
 from desip.selection.evidence import Evidence, Rows, Selector, StaticSelector, batches
-from desip.selection.sizes import Size, curve, fixed_size, keep_first
+from desip.selection.sizes import Size, best_size, curve, fixed_size, keep_first
 
 FOLDS = 5
+
+
+def _one_by_one(ordering: Callable, outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    orders = [np.asarray(ordering(*problem)) for problem in zip(outputs, targets, strict=True)]
+    members = outputs.shape[2]
+    for order in orders:
+        if order.ndim != 1 or not np.array_equal(np.sort(order), np.arange(members)):
+            raise InputError(
+                f"An ordering must return each member index from 0 to {members - 1} once. "
+                f"This one returned {order.tolist()}."
+            )
+    return np.array(orders)
 
 
 @dataclass
 class Ordered(Selector):
     """What static and dynamic pruning share: an ordering, run on regions of rows."""
 
-    ordering: str = ""  # The import path of a function as in `desip.selection.orderings`.
+    ordering: str | Callable = ""  # A function as in `desip.selection.orderings`, or its path.
+    batched: bool = True  # If not, it takes one problem at a time, as users' functions do.
     parameters: dict[str, Any] = field(default_factory=dict)
     size: Size = "auto"
 
     def order(self, rows: Rows, regions: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """An order for each row of indices in `regions`, and the ordering's own sizes if any."""
-        ordering = resolve_name(self.ordering)
+        ordering = self.ordering if callable(self.ordering) else resolve_name(self.ordering)
         seeded = {"seed": self.seed} if "seed" in signature(ordering).parameters else {}
+        bound = partial(ordering, **seeded | self.parameters)
 
         def run(batch: slice) -> tuple[np.ndarray, ...]:
             problems = rows.outputs[regions[batch]], rows.targets[regions[batch]]
-            answer = ordering(*problems, **seeded, **self.parameters)
+            answer = bound(*problems) if self.batched else _one_by_one(bound, *problems)
             return answer if isinstance(answer, tuple) else (answer,)
 
         work = batches(len(regions), 8 * regions.shape[1] * rows.outputs[0].size)
@@ -60,4 +77,4 @@ class Pruning(Ordered, StaticSelector):
             curve(outputs[fold], targets[fold], order)
             for fold, order in zip(folds, orders, strict=True)
         ]
-        return int(np.sum(errors, axis=0).argmin()) + 1
+        return best_size(np.mean(errors, axis=0), evidence)

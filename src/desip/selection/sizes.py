@@ -6,7 +6,7 @@ from numbers import Integral, Real
 import numpy as np
 
 from desip.errors import InputError
-from desip.selection.evidence import Choice, batches, equal_weights, residuals
+from desip.selection.evidence import Choice, Evidence, batches, equal_weights, residuals
 
 Size = int | float | str
 
@@ -45,6 +45,16 @@ def curve(
         ordered = outputs[rows][np.arange(len(orders[rows]))[:, None], orders[rows]]
         total += score(ordered.cumsum(axis=1) / sizes, targets[rows])
     return total / len(outputs)
+
+
+def best_size(errors: np.ndarray, evidence: Evidence) -> int:
+    """The size with the least held-out squared error, `errors`."""
+    if evidence.out_of_bag:
+        # Filled-in outputs are averages, which makes a few members look steadier than they are.
+        members, outputs = evidence.members, evidence.held_out.outputs[:10_000]
+        variance = outputs.var(axis=1, dtype=float).sum() / len(outputs)
+        errors = errors + variance * (members / np.arange(1, members + 1) - 1) / max(1, members - 1)
+    return int(errors.argmin()) + 1
 
 
 def keep_first(orders: np.ndarray, sizes: np.ndarray | int) -> Choice:

@@ -24,35 +24,33 @@ def _as_csv(match: re.Match[str]) -> str:
 
 
 def parse_arff(text: str) -> pd.DataFrame:
-    """The table in `text`. Numeric attributes become floats, dates dates, the rest categories."""
-    header, *body = _DATA.split(text, maxsplit=1)
+    """The table in `text`. Numeric attributes become floats, nominal ones categories."""
+    header, *body = _DATA.split(re.sub(r"\r\n?", "\n", text), maxsplit=1)
     declared = [(_unquote(name), kind.lower()) for name, kind in _ATTRIBUTE.findall(header)]
     if not body or not declared:
         raise InputError("An ARFF file needs @attribute lines, and an @data line above its rows.")
     if len(kinds := dict(declared)) < len(declared):
         raise InputError("Two @attribute lines have the same name. Rename one.")
 
-    rows = []
+    rows = {}
     lines = csv.reader(io.StringIO(_QUOTED_OR_COMMENT.sub(_as_csv, body[0])))
     for line in lines:
         row = [cell.strip() for cell in line]
         if not any(row):
             continue
-        where = f"Line {header.count(chr(10)) + lines.line_num}"
+        number = header.count("\n") + lines.line_num
         if row[0].startswith("{"):
-            raise InputError(f"{where} is sparse ARFF. Save the table as dense ARFF or as CSV.")
+            raise InputError(f"Line {number} is sparse ARFF. Save the table as dense ARFF or as CSV.")
         if len(row) < len(kinds) or any(row[len(kinds) :]):
-            raise InputError(f"{where} has {len(row)} values for {len(kinds)} attributes.")
-        rows.append([None if cell in ("?", "") else cell for cell in row[: len(kinds)]])
+            raise InputError(f"Line {number} has {len(row)} values for {len(kinds)} attributes.")
+        rows[number] = [None if cell in ("?", "") else cell for cell in row[: len(kinds)]]
 
-    table = pd.DataFrame(rows, columns=list(kinds))
+    table = pd.DataFrame(list(rows.values()), index=list(rows), columns=list(kinds))
     for name, kind in kinds.items():
         try:
             if kind.startswith(("numeric", "real", "integer")):
                 table[name] = table[name].astype(float)
-            elif kind == "date":
-                table[name] = pd.to_datetime(table[name], format="ISO8601")
-            else:
+            elif kind.startswith("{"):
                 table[name] = table[name].astype("category")
         except ValueError as error:
             raise InputError(f"Attribute '{name}' is declared {kind}: {error}") from error

@@ -1,0 +1,90 @@
+# config/README.md describes every key. Keep your own studies in a file for --configfile.
+
+run: [demo_regression, demo_classification]
+
+suites:
+  papers: [desip, criteria]
+  sensitivity: [desip_fixed_split, desip_all_rows, desip_test_size, desip_literal]
+  future_work: [neighbours, distances, scaling, extended]
+
+studies:
+  # These two need no download.
+  demo_regression:
+    datasets: [diabetes, friedman1, friedman2, friedman3]
+    repeats: 100
+  demo_classification:
+    datasets: [wine_builtin, breast_cancer]
+    folds: 4
+
+  desip:
+    paper: desip
+    repeats: 100
+    datasets: &desip_datasets
+      [servo, boston_housing, forest_fires, wisconsin, concrete_slump, auto93, auto_price,
+       body_fat, bolts, pollution, sensory]
+  criteria:
+    paper: criteria
+    folds: 4
+    datasets:
+      [bcancer, breast, bupa, cleve, cmc, crabs, crx, ecoli, german, glass, heart, hepati,
+       horse, hypo, image, iono, labor, led7, pima, sick, sonar, soybean, spambase, tae,
+       tictactoe, waveform, vehicle, wine, votes, zoo]
+
+  # Protocols that might explain the DESIP paper's figures. The first three are optimistic.
+  desip_fixed_split:
+    <<: &as_published
+      paper: desip
+      repeats: 100
+      datasets: *desip_datasets
+      methods: [oa, re, rfe, ga, desip_oa, desip_re, desip_rfe, desip_ga]
+    fixed_split: true
+  desip_all_rows:
+    <<: *as_published
+    score_all_rows: true
+  desip_test_size:
+    <<: *as_published
+    size_from_test: true
+  desip_literal:
+    <<: *as_published
+    methods: [re, desip_re, re_literal, desip_re_literal, re_literal_6, desip_re_literal_6]
+
+  # The DESIP paper's future work. The first two reuse the pools of `desip`.
+  neighbours:
+    repeats: 100
+    datasets: *desip_datasets
+    methods: [desip_oa, desip_oa_k2, desip_oa_k3, desip_oa_k5, desip_oa_k10, desip_oa_k15, desip_oa_k25]
+  distances:
+    repeats: 100
+    datasets: *desip_datasets
+    methods: [desip_oa, desip_oa_euclidean, desip_oa_mahalanobis, desip_oa_outputs, desip_oa_relevant]
+  scaling:
+    repeats: 5
+    datasets: [machine_cpu, concrete, abalone, cal_housing]
+    pools: [networks_8, networks, networks_128]
+    methods: [oa, rfe, ga, desip_oa, desip_rfe, desip_ga, adaptive]
+  extended:
+    repeats: 20
+    datasets:
+      [machine_cpu, auto_mpg, concrete, wine_quality_red, abalone, kin8nm, puma8nh, bank8fm,
+       cal_housing]
+    methods:
+      [oa, re, rfe, ga, desip_oa, desip_re, desip_rfe, desip_ga, adaptive, single_best, greedy,
+       stacking, ds, dw, dws]
+
+methods:
+  re_literal_6: {method: re_literal, size: 6}
+  desip_re_literal_6: {method: desip_re_literal, size: 6}
+  desip_oa_k2: {method: desip_oa, n_neighbors: 2}
+  desip_oa_k3: {method: desip_oa, n_neighbors: 3}
+  desip_oa_k5: {method: desip_oa, n_neighbors: 5}
+  desip_oa_k10: {method: desip_oa, n_neighbors: 10}
+  desip_oa_k15: {method: desip_oa, n_neighbors: 15}
+  desip_oa_k25: {method: desip_oa, n_neighbors: 25}
+  desip_oa_euclidean: {method: desip_oa, metric: euclidean}
+  desip_oa_mahalanobis: {method: desip_oa, metric: mahalanobis}
+  desip_oa_outputs: {method: desip_oa, metric: outputs}
+  desip_oa_relevant: {method: desip_oa, relevant_only: true}
+
+pools:
+  networks_8: {pool: networks, n_estimators: 8}
+  networks_128: {pool: networks, n_estimators: 128}

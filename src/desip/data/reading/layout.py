@@ -1,0 +1,102 @@
+"""Find the table in a grid of cells that may also hold titles, gaps and totals."""
+
+import difflib
+import re
+import unicodedata
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from desip.errors import InputError
+
+HEADER_WITHIN = 100  # Rows from the top.
+_SUMMARY = re.compile(r"(grand |sub)?totals?:?|sum:?|mean:?|average:?|summe|gesamt", re.I)
+
+
+def plain(name: object) -> str:
+    """A name without the differences that people do not mean: case, spacing and underscores."""
+    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", str(name))).strip().casefold()
+
+
+def find_column(name: str, columns: Iterable[str]) -> str:
+    columns = list(columns)
+    alike = [name] if name in columns else [one for one in columns if plain(one) == plain(name)]
+    if len(alike) > 1:
+        raise InputError(f"'{name}' could mean any of the columns {alike}. Type it exactly.")
+    if not alike:
+        by_plain = {plain(one): one for one in columns}
+        near = difflib.get_close_matches(plain(name), by_plain, n=5, cutoff=0)
+        raise InputError(f"There is no column '{name}'. Nearest: {[by_plain[one] for one in near]}.")
+    return alike[0]
+
+
+def header_row(grid: pd.DataFrame, expected: list[str]) -> int | None:
+    """The position of the row with the most `expected` names, and then the most cells."""
+    wanted = {plain(name) for name in expected}
+    rows = [[plain(cell) for cell in row] for row in grid[:HEADER_WITHIN].to_numpy()]
+    scores = [(len(wanted & set(row)), len(row) - row.count("")) for row in rows]
+    return scores.index(max(scores)) if scores and max(scores)[0] else None
+
+
+def _is_label(cell: object) -> bool:
+    return isinstance(cell, str) and any(letter.isalpha() or letter in "#-=*" for letter in cell[:2])
+
+
+def find_table(
+    grid: pd.DataFrame, expected: list[str], header: bool, widths: list[int] | None = None
+) -> tuple[pd.DataFrame, list[str]]:
+    """The named rows of `grid`, and notes on what was left out. `widths` counts cells per line."""
+    grid = grid.fillna("").set_axis(grid.index + 1)
+    for label, column in grid.items():
+        grid[label] = column.str.strip() if column.dtype == "str" else column.map(_stripped)
+    grid = grid[(grid != "").any(axis=1)]
+    if grid.empty:
+        raise InputError("It is empty.")
+    if not header:
+        return grid.rename(columns=str), []
+
+    filled = (grid != "").sum(axis=1).to_numpy()
+    top = header_row(grid, expected)
+    top = int(np.argmax(filled > 0.6 * np.median(filled))) if top is None else top
+    names, body = [str(cell) for cell in grid.iloc[top]], grid.iloc[top + 1 :]
+    if all(re.fullmatch(r"[-+.,\deE]*", name) for name in names) and not set(expected) & set(names):
+        raise InputError("It has no header row. Add one, or set `header: false`.")
+    if widths is not None:
+        names = _aligned(names, body, widths[grid.index[top] - 1])
+
+    notes = [f"Skipped the {top} rows above the header."] if top else []
+    other = _not_data(body, names, filled[top + 1 :])
+    if other.any():
+        listed = ", ".join(map(str, body.index[other][:10]))
+        notes.append(f"Skipped {other.sum()} rows of notes, totals or repeated headers: {listed}.")
+    return body[~other].set_axis(names, axis=1), notes
+
+
+def _stripped(cell: object) -> object:
+    return cell.strip() if isinstance(cell, str) else cell
+
+
+def _aligned(names: list[str], body: pd.DataFrame, width: int) -> list[str]:
+    beyond = (body.iloc[:, width:] != "").any(axis=1)
+    if not beyond.any():
+        return names
+    if len(names) == width + 1 and beyond.mean() > 0.5 and body[0].is_unique:
+        return ["", *names[:-1]]  # R's write.table gives its row names no header cell.
+    raise InputError(
+        f"Row {beyond.idxmax()} has more cells than the header's {width}. "
+        "Put quotes around values that hold the separator."
+    )
+
+
+def _not_data(body: pd.DataFrame, names: list[str], filled: np.ndarray) -> np.ndarray:
+    other = np.array((body == names).all(axis=1))
+    first = body[0].to_numpy(object)
+    for row in np.flatnonzero((filled == 1) & (len(names) > 2)):
+        other[row] |= _is_label(first[row]) and not re.match(r"-\.?\d", first[row])
+    for row in range(len(body))[:-6:-1]:
+        label = next(cell for cell in body.iloc[row] if cell != "")
+        # "average" can also be a level, but then it occurs further up as well.
+        if _SUMMARY.fullmatch(str(label)) and (body == label).sum().sum() == 1:
+            other[row] = True
+    return other

@@ -1,0 +1,193 @@
+"""Estimators that order the pool and keep the first members."""
+
+from collections.abc import Callable
+from typing import Any
+
+from desip.errors import InputError
+from desip.estimators.base import SelectingClassifier, SelectingRegressor, Static
+from desip.estimators.inputs import check_count
+from desip.selection.desip import DESIP
+from desip.selection.pruning import Pruning
+from desip.selection.registry import ORDERINGS
+from desip.selection.sizes import Size
+
+
+def _ordering(method: str | Callable, task: str) -> dict[str, Any]:
+    if callable(method):
+        return {"ordering": method, "batched": False}
+    if method not in ORDERINGS[task]:
+        known = ", ".join(ORDERINGS[task])
+        raise InputError(f"method must be a function or one of {known}. Got {method!r}.")
+    return {"ordering": ORDERINGS[task][method]}
+
+
+class PrunedRegressor(Static, SelectingRegressor):
+    """Order a pool of regressors once, and average the first members.
+
+    Parameters
+    ----------
+    pool : ensemble, list of estimators, or None
+        Cloned and fitted unless wrapped in `FrozenEstimator`. None is `NetworkBagRegressor()`.
+    method : {"oa", "re", "rfe", "ga", "re_literal"} or callable, default="oa"
+        The orderings of Dias and Windeatt, or a function from `outputs` (rows x members) and
+        `targets` to member indices, best first.
+    size : "auto", int or float, default="auto"
+        A count, a share of the pool, or the size with the least cross-validated error.
+    random_state : int, RandomState or None
+    n_jobs : int or None
+
+    Attributes
+    ----------
+    order_ : array of shape (members,)
+    selected_ : array
+        The first members of `order_`, as indices into `estimators_`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> model = PrunedRegressor(size=6, random_state=0).fit(*load_diabetes(return_X_y=True))
+    >>> len(model.estimators_), len(model.compact().estimators_)
+    (32, 6)
+    """
+
+    def __init__(
+        self,
+        pool: Any = None,
+        method: str | Callable = "oa",
+        size: Size = "auto",
+        *,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.pool = pool
+        self.method = method
+        self.size = size
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _selector(self) -> Pruning:
+        return Pruning(size=self.size, **_ordering(self.method, "regression"))
+
+
+class PrunedClassifier(Static, SelectingClassifier):
+    """Order a pool of classifiers once, and let the first members vote.
+
+    Parameters
+    ----------
+    pool : ensemble, list of estimators, or None
+        Cloned and fitted unless wrapped in `FrozenEstimator`. None is a forest of 45 trees.
+    method : {"re", "complementariness", "margin_distance"} or callable, default="re"
+        The orderings of Martínez-Muñoz, Hernández-Lobato and Suárez (2009), or a function from
+        `outputs` (rows x members x classes) and class indices to member indices, best first.
+    size : "auto", int or float, default="auto"
+        A count, a share of the pool, or the size with the least cross-validated Brier score.
+    voting : {"soft", "hard"}, default="soft"
+        Average the members' probabilities, or give each member one vote.
+    random_state : int, RandomState or None
+    n_jobs : int or None
+
+    Attributes
+    ----------
+    order_ : array of shape (members,)
+    selected_ : array
+        The first members of `order_`, as indices into `estimators_`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> len(PrunedClassifier(size=0.2).fit(*load_wine(return_X_y=True)).selected_)
+    9
+    """
+
+    def __init__(
+        self,
+        pool: Any = None,
+        method: str | Callable = "re",
+        size: Size = "auto",
+        *,
+        voting: str = "soft",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.pool = pool
+        self.method = method
+        self.size = size
+        self.voting = voting
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _votes(self) -> bool:
+        if self.voting not in ("soft", "hard"):
+            raise InputError(f"voting must be 'soft' or 'hard'. Got {self.voting!r}.")
+        return self.voting == "hard"
+
+    def _selector(self) -> Pruning:
+        return Pruning(size=self.size, **_ordering(self.method, "classification"))
+
+
+class DESIPRegressor(SelectingRegressor):
+    """Prune anew for each row, by the order archived for its nearest training row.
+
+    This is Dynamic Ensemble Selection and Instantaneous Pruning (Dias and Windeatt).
+
+    Parameters
+    ----------
+    pool, size, random_state, n_jobs
+        As for `PrunedRegressor`.
+    method : {"re", "oa", "rfe", "ga", "re_literal"} or callable, default="re"
+    n_neighbors : int, default=1
+        With more than one, the ordering runs on the neighbours' residuals at prediction time.
+    metric : {"manhattan", "euclidean", "mahalanobis", "outputs"}, default="manhattan"
+        "outputs" is the Euclidean distance between the members' predictions.
+    scale : bool, default=True
+        Standardise the inputs for the distance. The members always see `X` as given.
+
+    Attributes
+    ----------
+    archive_ : array of shape (training rows, members)
+        Each training row's order, best member first.
+    size_ : int or None
+        Members used per row. None where the GA sets its own size row by row.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_diabetes
+    >>> X, y = load_diabetes(return_X_y=True)
+    >>> model = DESIPRegressor(size=8, random_state=0).fit(X, y)
+    >>> model.archive_.shape, int((model.selection(X[:1]) > 0).sum())
+    ((442, 32), 8)
+    """
+
+    selector_: DESIP
+
+    def __init__(
+        self,
+        pool: Any = None,
+        method: str | Callable = "re",
+        size: Size = "auto",
+        n_neighbors: int = 1,
+        metric: str = "manhattan",
+        scale: bool = True,
+        *,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.pool = pool
+        self.method = method
+        self.size = size
+        self.n_neighbors = n_neighbors
+        self.metric = metric
+        self.scale = scale
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _selector(self) -> DESIP:
+        return DESIP(
+            size=self.size,
+            n_neighbors=check_count("n_neighbors", self.n_neighbors),
+            metric=self.metric,
+            **_ordering(self.method, "regression"),
+        )
+
+    def _describe(self) -> None:
+        self.archive_, self.size_ = self.selector_.archive, self.selector_.kept

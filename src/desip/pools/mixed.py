@@ -1,0 +1,130 @@
+"""The criteria paper's networks: a third each with no, one and two hidden layers."""
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from desip.parallel import serial_blas
+from desip.pools.outputs import Outputs, Training
+from desip.selection.evidence import batches
+
+EPOCHS = 100
+DECAY = 0.1  # Keeps the weights finite where classes are separable.
+VARIABLE_SHARE = 0.8
+
+Layers = list[np.ndarray]  # Each is (networks x) units x (units below + 1), the bias last.
+
+
+def activations(layers: Layers, inputs: np.ndarray) -> list[np.ndarray]:
+    """From `inputs`, features x rows, through each tanh layer to the class probabilities."""
+    found = [inputs]
+    for layer in layers:
+        summed = layer[..., :-1] @ found[-1]
+        summed += layer[..., -1:]
+        found.append(summed if layer is layers[-1] else np.tanh(summed, out=summed))
+    # Denormal probabilities would slow every later product.
+    scores = np.exp(np.maximum(found[-1] - found[-1].max(axis=-2, keepdims=True), -30))
+    found[-1] = scores / scores.sum(axis=-2, keepdims=True)
+    return found
+
+
+def gradients(layers: Layers, inputs: np.ndarray, wanted: np.ndarray) -> Layers:
+    """Of the summed cross-entropy. `wanted` is classes x rows, one-hot."""
+    *below, probabilities = activations(layers, inputs)
+    blame, found = probabilities - wanted, []
+    for layer, fed in zip(layers[::-1], below[::-1], strict=True):
+        found.append(np.concatenate([blame @ fed.mT, blame.sum(-1, keepdims=True)], axis=-1))
+        if fed is not inputs:
+            blame = (layer[..., :-1].mT @ blame) * (1 - fed * fed)
+    return found[::-1]
+
+
+def _resilient_descent(layers: Layers, inputs: np.ndarray, wanted: np.ndarray) -> None:
+    """Rprop (Riedmiller and Braun 1993), in place. A weight that starts at 0 stays there."""
+    steps = [np.float32(0.02) * (layer != 0) for layer in layers]
+    last = [np.zeros_like(layer) for layer in layers]
+    parts = batches(inputs.shape[1], 8 * max(layer[..., 0].size for layer in layers))
+    for _ in range(EPOCHS):
+        slopes = [DECAY * layer for layer in layers]
+        for rows in parts:
+            found = gradients(layers, inputs[:, rows], wanted[:, rows])
+            for slope, share in zip(slopes, found, strict=True):
+                slope += share
+        for layer, slope, step, before in zip(layers, slopes, steps, last, strict=True):
+            turn = np.sign(slope) * before
+            step *= 1 + np.float32(0.2) * (turn > 0) - np.float32(0.5) * (turn < 0)
+            before[:] = np.sign(slope) * (turn >= 0)
+            layer -= before * np.minimum(step, 1, out=step)
+
+
+def hidden_units(depth: int, variables: int, classes: int, rng: np.random.Generator) -> list[int]:
+    """Equations 2 to 4 of the paper."""
+    root, (first, second) = np.sqrt(variables * classes), rng.random(2)
+    two_layers = [root / 2 + 4 * first * root / classes, second * root / classes + classes]
+    return [max(1, int(units)) for units in ([], [2 * first * root], two_layers)[depth]]
+
+
+@dataclass(frozen=True)
+class Perceptron:
+    """One member. It takes encoded inputs, and its classes are indices."""
+
+    layers: Layers
+
+    @property
+    def classes_(self) -> np.ndarray:
+        return np.arange(len(self.layers[-1]))
+
+    def predict_proba(self, inputs: np.ndarray) -> np.ndarray:
+        return activations(self.layers, inputs.T)[-1].T
+
+    def predict(self, inputs: np.ndarray) -> np.ndarray:
+        return self.predict_proba(inputs).argmax(axis=1)
+
+
+@dataclass
+class NetworkMix:
+    n_estimators: int = 45
+    seed: int = 0
+    members: list[Perceptron] = field(default_factory=list)
+
+    def fit(
+        self, inputs: np.ndarray, targets: np.ndarray, variable: np.ndarray, classes: int
+    ) -> Self:
+        rng = np.random.default_rng(self.seed)
+        turned = np.ascontiguousarray(inputs.T, np.float32)
+        wanted = np.eye(classes, dtype=np.float32)[:, targets]
+        variables = int(variable.max()) + 1
+        self.members = []
+        for depth, group in enumerate(np.array_split(range(self.n_estimators), 3)):
+            if not len(group):
+                break
+            widths = np.array(
+                [[len(turned), *hidden_units(depth, variables, classes, rng), classes] for _ in group]
+            )
+            # The networks of one depth train as one stack, padded with weights of zero.
+            layers = []
+            for below, above in pairwise(widths.T):
+                layer = np.zeros((len(group), above.max(), below.max() + 1), np.float32)
+                for one, fed, units in zip(layer, below, above, strict=True):
+                    one[:units, np.r_[:fed, -1]] = rng.normal(size=(units, fed + 1)) / fed**0.5
+                layers.append(layer)
+            for one in layers[0]:
+                used = rng.permutation(variables) < max(1, round(VARIABLE_SHARE * variables))
+                one[:, :-1] *= used[variable]
+            with serial_blas():
+                _resilient_descent(layers, turned, wanted)
+            self.members += [Perceptron(list(own)) for own in zip(*layers, strict=True)]
+        return self
+
+    def outputs(self, inputs: np.ndarray) -> np.ndarray:
+        found = [member.predict_proba(inputs) for member in self.members]
+        return np.stack(found, axis=1, dtype=np.float32)
+
+
+def train_mix(training: Training, **settings: int) -> tuple[NetworkMix, Outputs]:
+    rows = ~training.validation
+    mix = NetworkMix(seed=training.seed, **settings)
+    mix.fit(training.inputs[rows], training.targets[rows], training.variable, training.classes)
+    return mix, Outputs.validated(mix.outputs(training.inputs), training.validation)

@@ -1,0 +1,68 @@
+"""What a pool is trained on, and the outputs that it leaves for selection."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from desip.selection.evidence import Evidence, Rows, batches
+
+
+@dataclass(frozen=True)
+class Training:
+    """The workflow hands this to a pool's trainer, and gets back members and their `Outputs`."""
+
+    inputs: np.ndarray  # Rows x inputs, encoded.
+    targets: np.ndarray
+    variable: np.ndarray  # The table's variable behind each input.
+    validation: np.ndarray  # Which rows the pool must not learn from.
+    classes: int  # 0 for regression.
+    seed: int
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """The two parts of `Evidence`, each as row indices and outputs. `in_sample` may be empty."""
+
+    held_rows: np.ndarray
+    held_out: np.ndarray
+    sample_rows: np.ndarray
+    in_sample: np.ndarray
+    filled_in: bool = False
+
+    @classmethod
+    def unseen(cls, outputs: np.ndarray, rows: np.ndarray | None = None) -> Self:
+        """From members that did not learn from these rows, which by default are all."""
+        rows = np.arange(len(outputs)) if rows is None else rows
+        return cls(rows, outputs, rows[:0], outputs[:0])
+
+    @classmethod
+    def validated(cls, outputs: np.ndarray, validation: np.ndarray) -> Self:
+        held, seen = np.flatnonzero(validation), np.flatnonzero(~validation)
+        return cls(held, outputs[held], seen, outputs[seen])
+
+    @classmethod
+    def out_of_bag(
+        cls, outputs: np.ndarray, samples: list[np.ndarray], as_published: bool = False
+    ) -> Self:
+        """Where a member saw a row, put the average of the members that did not.
+
+        `as_published` keeps the training outputs too, because the DESIP paper ranks on them.
+        """
+        unseen = np.ones(outputs.shape[:2], bool)
+        for member, sample in enumerate(samples):
+            unseen[sample, member] = False
+        unseen[~unseen.any(axis=1)] = True  # A row that all members saw has nothing better.
+        unseen = unseen.reshape(*unseen.shape, *[1] * (outputs.ndim - 2))
+        held_out = np.empty(outputs.shape, outputs.dtype)
+        for part in batches(len(outputs), outputs[0].size):
+            average = outputs[part].mean(axis=1, where=unseen[part], keepdims=True)
+            held_out[part] = np.where(unseen[part], outputs[part], average)
+        rows = np.arange(len(outputs))
+        kept = slice(None if as_published else 0)
+        return cls(rows, held_out, rows[kept], outputs[kept], filled_in=True)
+
+    def evidence(self, inputs: np.ndarray, targets: np.ndarray) -> Evidence:
+        held_out = Rows(inputs[self.held_rows], targets[self.held_rows], self.held_out)
+        in_sample = Rows(inputs[self.sample_rows], targets[self.sample_rows], self.in_sample)
+        return Evidence(held_out, in_sample if len(in_sample) else None, bool(self.filled_in))

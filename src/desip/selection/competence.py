@@ -1,0 +1,90 @@
+"""Dynamic baselines: weight each member by its competence in the region around a row."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from desip.selection.evidence import (
+    Choice,
+    Evidence,
+    batches,
+    correctness,
+    equal_weights,
+    residuals,
+)
+from desip.selection.regions import Regional
+
+
+def _only(best: np.ndarray, members: int) -> np.ndarray:
+    return best[:, None] == np.arange(members)
+
+
+def _local_error(errors: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    nearness = equal_weights(1 / (distances + 1e-9 * distances[:, -1:] + 1e-100))
+    return np.vecmat(nearness, errors)
+
+
+def _inverse(local: np.ndarray) -> np.ndarray:
+    return (local.min(axis=1, keepdims=True) + 1e-100) / (local + 1e-100)
+
+
+def ds(errors: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """Dynamic selection (Rooney et al. 2004): the member with the least local error."""
+    return _only(_local_error(errors, distances).argmin(axis=1), errors.shape[2])
+
+
+def dw(errors: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """Dynamic weighting: in inverse proportion to the local error."""
+    return _inverse(_local_error(errors, distances))
+
+
+def dws(errors: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """Dynamic weighting, among the members in the better half of the range of local errors."""
+    local = _local_error(errors, distances)
+    middle = (local.min(axis=1, keepdims=True) + local.max(axis=1, keepdims=True)) / 2
+    return _inverse(local) * (local <= middle)
+
+
+def ola(right: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """Overall local accuracy (Woods et al. 1997): the member that gets most neighbours right."""
+    return _only(right.sum(axis=1).argmax(axis=1), right.shape[2])
+
+
+def knora_u(right: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """KNORA-Union (Ko et al. 2008): a vote for each neighbour that a member gets right."""
+    votes = right.sum(axis=1)
+    return votes + ~votes.any(axis=1, keepdims=True)
+
+
+def knora_e(right: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """KNORA-Eliminate: the members with the longest run of nearest neighbours right."""
+    run = np.logical_and.accumulate(right, axis=1).sum(axis=1)
+    return run == run.max(axis=1, keepdims=True)
+
+
+RULES = {rule.__name__: rule for rule in (ds, dw, dws, ola, knora_u, knora_e)}
+
+
+@dataclass
+class ByCompetence(Regional):
+    """A rule sees rows x neighbours x members: absolute errors, or whether each was right."""
+
+    rule: str = "dw"
+
+    def fit(self, evidence: Evidence) -> Self:
+        rows = evidence.held_out
+        self.index_rows(rows)
+        if rows.outputs.ndim == 2:
+            self.record = np.abs(residuals(rows.outputs, rows.targets), order="C")
+        else:
+            self.record = np.ascontiguousarray(correctness(rows.outputs, rows.targets))
+        return self
+
+    def choose(self, inputs: np.ndarray, outputs: np.ndarray | None = None) -> Choice:
+        regions, distances = self.regions(inputs, outputs)
+        competence = [
+            RULES[self.rule](self.record[regions[rows]], distances[rows])
+            for rows in batches(len(regions), regions.shape[1] * self.record.shape[1])
+        ]
+        return Choice(equal_weights(np.concatenate(competence)))

@@ -1,0 +1,1 @@
+"""Selection by optimised criteria (Löfström, Johansson and Boström)."""

@@ -1,0 +1,61 @@
+"""The four measures of a voting ensemble, for many ensembles at once."""
+
+import numpy as np
+from numba import njit
+
+from desip.selection.evidence import Rows
+
+NAMES = ("EA", "BA", "KW", "DI")
+EA, BA, KW, DI = range(4)
+
+
+@njit(cache=True, nogil=True)
+def _rows_won(votes: np.ndarray, targets: np.ndarray, counts: np.ndarray, masks: np.ndarray) -> np.ndarray:
+    """`masks` is members x ensembles, so that the loops run along the ensembles and vectorise."""
+    ensembles, classes = masks.shape[1], max(votes.max(), targets.max()) + 1
+    won, wins = np.zeros(ensembles, np.int64), np.empty(ensembles, np.bool_)
+    tally, voted = np.zeros((classes, ensembles), np.int16), np.zeros(classes, np.bool_)
+    for row in range(len(votes)):
+        truth = targets[row]
+        for member in range(len(masks)):
+            label = votes[row, member]
+            voted[label] = True
+            for one in range(ensembles):
+                tally[label, one] += masks[member, one]
+        wins[:] = True
+        for rival in range(classes):
+            if voted[rival] and rival != truth:
+                lead = np.int16(rival < truth)  # A tie goes to the first class.
+                for one in range(ensembles):
+                    wins[one] &= tally[truth, one] >= tally[rival, one] + lead
+                    tally[rival, one] = 0
+        for one in range(ensembles):
+            won[one] += counts[row] * wins[one]
+        tally[truth], voted[:] = 0, False
+    return won
+
+
+class Measures:
+    """Measures on `rows`. An ensemble is a row of `masks`, ensembles x members."""
+
+    def __init__(self, rows: Rows) -> None:
+        votes = rows.outputs.argmax(axis=-1)
+        right = (votes == rows.targets[:, None]).astype(float)
+        self.rows, self.both_right = len(rows), right.T @ right
+        # Rows with the same votes and class are counted once, with a weight.
+        table = np.ascontiguousarray(np.column_stack([votes, rows.targets]), np.int16)
+        keys = table.view(f"V{table[0].nbytes}").ravel()
+        _, first, self.counts = np.unique(keys, return_index=True, return_counts=True)
+        self.votes, self.targets = table[first, :-1].copy(), table[first, -1].copy()
+
+    def accuracy(self, masks: np.ndarray) -> np.ndarray:
+        turned = np.ascontiguousarray(masks.T, np.int16)
+        return _rows_won(self.votes, self.targets, self.counts, turned) / self.rows
+
+    def __call__(self, masks: np.ndarray) -> np.ndarray:
+        """Ensembles x (EA, BA, KW, DI). Sums are of whole numbers, so equal measures tie exactly."""
+        chosen = masks.astype(float)
+        size = np.maximum(chosen.sum(axis=1), 1)
+        mean = chosen @ self.both_right.diagonal() / (size * self.rows)
+        mean_square = ((chosen @ self.both_right) * chosen).sum(axis=1) / (size**2 * self.rows)
+        return np.column_stack([self.accuracy(masks), mean, mean - mean_square, mean_square - mean**2])

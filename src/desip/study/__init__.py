@@ -1,0 +1,1 @@
+"""From a config to jobs, and the code that each job runs."""

@@ -1,0 +1,163 @@
+"""The typed config. `config/README.md` describes each key."""
+
+import difflib
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+
+from desip.data.recipe import Recipe, Task
+from desip.errors import InputError
+
+NAME_PATTERN = r"\w[\w.-]{0,79}"
+
+
+def _safe(name: str) -> str:
+    if not re.fullmatch(NAME_PATTERN, name):
+        raise ValueError(
+            "a name becomes part of a path, so it must start with a letter or digit "
+            "and hold at most 80 letters, digits, '_', '-' and '.'"
+        )
+    return name
+
+
+Name = Annotated[str, AfterValidator(_safe)]
+Names = Annotated[list[str], Field(min_length=1), AfterValidator(lambda v: list(dict.fromkeys(v)))]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True)
+
+    def require_one(self, *keys: str) -> Self:
+        if sum(getattr(self, key) is not None for key in keys) != 1:
+            raise ValueError(f"give exactly one of {', '.join(keys)}")
+        return self
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnTable(Recipe):
+    path: str
+    credit: str = ""
+
+
+class Model(Section):
+    """An estimator. A parameter may be a mapping with `class` and `parameters` in its turn."""
+
+    class_: str = Field(alias="class")
+    parameters: dict[str, Any] = {}
+
+
+class OwnPool(Section):
+    pool: Literal["networks", "trees"] | None = None
+    ensemble: Model | None = None
+    bag: Model | None = None
+    members: Annotated[list[Model], Field(min_length=1)] | None = None
+    n_estimators: PositiveInt | None = None
+    hidden: PositiveInt | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.n_estimators and not (self.pool or self.bag):
+            raise ValueError("n_estimators goes with pool or bag")
+        if self.hidden and self.pool != "networks":
+            raise ValueError("hidden goes with pool: networks")
+        return self.require_one("pool", "ensemble", "bag", "members")
+
+
+class OwnMethod(Section):
+    method: str | None = None
+    ordering: str | None = None
+    parameters: dict[str, Any] | None = None
+    size: Literal["auto"] | int | float | None = None
+    n_neighbors: PositiveInt | None = None
+    metric: Literal["manhattan", "euclidean", "mahalanobis", "outputs"] | None = None
+    relevant_only: bool | None = None
+    rounds: PositiveInt | None = None
+    correct: bool | None = None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        return self.require_one("method", "ordering")
+
+
+class Study(Section):
+    datasets: Names
+    methods: Names | None = None
+    pools: Names | None = None
+    repeats: Annotated[int, Field(ge=1, le=100_000)] | None = None
+    seed: int = 0
+    test_share: Annotated[float, Field(ge=0.05, le=0.8)] = 0.3
+    folds: Annotated[int, Field(ge=2)] | None = None
+    block_size: PositiveInt | None = None
+    paper: Literal["desip", "criteria"] | None = None
+    fixed_split: bool = False
+    score_all_rows: bool = False
+    size_from_test: bool = False
+
+    @property
+    def splits(self) -> int:
+        return self.repeats or self.folds or 20
+
+
+class Config(Section):
+    run: list[str] = []
+    mirror: str | None = None
+    datasets: dict[Name, OwnTable] = {}
+    pools: dict[Name, OwnPool] = {}
+    methods: dict[Name, OwnMethod] = {}
+    studies: dict[Name, Study] = {}
+    suites: dict[Name, Names] = {}
+
+
+DEFAULT_METHODS: dict[Task, list[str]] = {
+    "regression": [
+        *("full", "oa", "re", "rfe", "ga"),
+        *("desip_oa", "desip_re", "desip_rfe", "desip_ga", "adaptive"),
+    ],
+    "classification": [
+        *("full", "rank_di", "rank_ea", "rank_med", "rank_corr", "rank_top", "rank_validation"),
+        *("search_ea", "search_med", "search_corr", "search_top", "adaptive"),
+    ],
+}
+DEFAULT_POOLS: dict[Task, list[str]] = {
+    "regression": ["networks"],
+    "classification": ["networks", "trees"],
+}
+
+
+def nearest(name: str, known: Iterable[str]) -> str:
+    return ", ".join(difflib.get_close_matches(name, sorted(known), n=4, cutoff=0))
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> InputError:
+    return InputError(f"There is no {kind} '{name}'. Nearest: {nearest(name, known)}.")
+
+
+_SECTIONS = {"datasets": OwnTable, "pools": OwnPool, "methods": OwnMethod, "studies": Study}
+
+
+def _explain(problem: Mapping[str, Any]) -> str:
+    place, message = [str(part) for part in problem["loc"]], problem["msg"]
+    if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
+        section: Any = _SECTIONS.get(place[0], Config) if len(place) <= 3 else None
+        fields = getattr(section, "model_fields", None) or getattr(section, "__dataclass_fields__", None)
+        message = f"unknown key. Nearest: {nearest(place[-1], fields or ['class', 'parameters'])}"
+    return f"  {'.'.join(part for part in place if part != '[key]')}: {message}"
+
+
+def parse_config(raw: Mapping[str, Any]) -> Config:
+    try:
+        return Config.model_validate({key: value for key, value in raw.items() if value is not None})
+    except ValidationError as error:
+        problems = "\n".join(_explain(problem) for problem in error.errors())
+        raise InputError(f"The config is not valid:\n{problems}") from None

@@ -1,0 +1,35 @@
+"""What the stages that loop over repeats share."""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from dataclasses import fields
+from pathlib import Path
+
+import numpy as np
+
+from desip.files import Arrays, write_records
+from desip.pools.outputs import Outputs
+from desip.selection.evidence import Evidence
+
+QUIET_SECONDS = 10
+
+
+def write_repeats(path: Path, records: Iterable[Arrays]) -> None:
+    """Save each repeat with the CPU `seconds` that it took, and show progress when it is slow."""
+
+    def timed() -> Iterator[Arrays]:
+        shown, start = time.monotonic(), time.process_time()
+        for done, record in enumerate(records, 1):
+            yield record | {"seconds": np.array(time.process_time() - start)}
+            if time.monotonic() - shown > QUIET_SECONDS:
+                logging.getLogger("desip").info("%s: %d repeats done", path, done)
+                shown = time.monotonic()
+            start = time.process_time()
+
+    write_records(path, timed())
+
+
+def evidence_of(rows: Arrays, pool: Arrays) -> Evidence:
+    outputs = Outputs(**{field.name: pool[field.name] for field in fields(Outputs)})
+    return outputs.evidence(rows["inputs"], rows["targets"])
