@@ -25,6 +25,9 @@ studies:
   criteria:
     paper: criteria
     folds: 4
+    methods:
+      [rank_di, rank_ea, rank_ba, rank_kw, rank_med, rank_corr, rank_top, rank_validation,
+       search_ea, search_med, search_corr, search_top, adaptive]
     datasets:
       [bcancer, breast, bupa, cleve, cmc, crabs, crx, ecoli, german, glass, heart, hepati,
        horse, hypo, image, iono, labor, led7, pima, sick, sonar, soybean, spambase, tae,

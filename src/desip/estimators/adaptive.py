@@ -1,2 +1,94 @@
-class AdaptiveRegressor: ...
-class AdaptiveClassifier: ...
+"""Estimators that tune their own selection."""
+
+from typing import Any
+
+import numpy as np
+
+from desip.estimators.base import Selecting, SelectingClassifier, SelectingRegressor
+from desip.selection.adaptive.selector import Adaptive
+
+
+class _Adaptive(Selecting):
+    selector_: Adaptive
+
+    def __init__(
+        self,
+        pool: Any = None,
+        *,
+        correct: bool = True,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.pool = pool
+        self.correct = correct
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _selector(self) -> Adaptive:
+        return Adaptive(correct=bool(self.correct))
+
+    def _describe(self) -> None:
+        self.estimated_gain_, self.weights_ = self.selector_.gain, self.selector_.weights
+
+    def correction(self, X: Any) -> np.ndarray:
+        """What is added to the members' weighted sum: per row, or per row and class."""
+        return np.concatenate([np.asarray(self._choose(part)[0].offset) for part in self._parts(X)])
+
+
+class AdaptiveRegressor(_Adaptive, SelectingRegressor):
+    """Weight the members row by row, and correct their local residual. It needs no settings.
+
+    The prediction is `(selection(X) * member outputs).sum(axis=1) + correction(X)`. Each part is
+    used only as far as it helps on rows that it did not see.
+
+    Parameters
+    ----------
+    pool : ensemble, list of estimators, or None
+        Cloned and fitted unless wrapped in `FrozenEstimator`. None is `NetworkBagRegressor()`.
+    correct : bool, default=True
+        With False, the prediction is a weighted average of the members and nothing more.
+    random_state : int, RandomState or None
+    n_jobs : int or None
+
+    Attributes
+    ----------
+    estimated_gain_ : float
+        The cross-validated share of the plain average's squared error that is removed.
+    weights_ : array of shape (members,)
+        The weights before any local change. A member with weight 0 is never called.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_friedman1
+    >>> from sklearn.ensemble import RandomForestRegressor
+    >>> X, y = make_friedman1(500, random_state=0)
+    >>> AdaptiveRegressor(RandomForestRegressor(30), random_state=0).fit(X, y).estimated_gain_ > 0.2
+    True
+    """
+
+
+class AdaptiveClassifier(_Adaptive, SelectingClassifier):
+    """`AdaptiveRegressor`'s method, applied to class probabilities.
+
+    The corrected probabilities are clipped at 0 and rescaled to sum to 1.
+
+    Parameters
+    ----------
+    pool : ensemble, list of estimators, or None
+        Cloned and fitted unless wrapped in `FrozenEstimator`. None is a forest of 45 trees.
+    correct, random_state, n_jobs
+        As for `AdaptiveRegressor`.
+
+    Attributes
+    ----------
+    estimated_gain_ : float
+        The cross-validated share of the plain average's Brier score that is removed.
+    weights_ : array of shape (members,)
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> X, y = load_wine(return_X_y=True)
+    >>> AdaptiveClassifier(random_state=0).fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.9
+    True
+    """

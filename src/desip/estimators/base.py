@@ -74,7 +74,8 @@ class Selecting(BaseEstimator):
         return [take_rows(X, part) for part in np.array_split(np.arange(rows), -(-rows // ROWS_AT_ONCE))]
 
     def _choose(self, X: Any) -> tuple[Choice, np.ndarray | None]:
-        outputs = self._members.outputs(X) if self.selector_.needs_outputs else None
+        consulted = self.selector_.consulted
+        outputs = None if consulted is None else self._members.outputs(X, consulted[None])
         return self.selector_.choose(self._inputs(X), outputs), outputs
 
     def _combine(self, X: Any) -> np.ndarray:

@@ -21,9 +21,8 @@ class CriterionClassifier(Static, SelectingClassifier):
     pool : ensemble, list of estimators, or None
         Cloned and fitted unless wrapped in `FrozenEstimator`. None is the paper's 45 random
         trees, and `NetworkMixClassifier()` is its other pool.
-    criterion : {"med", "corr", "top", "ea", "di", "validation"}, default="med"
-        The median or an end of the Pareto front; or ensemble accuracy, difficulty or validation
-        accuracy alone.
+    criterion : {"med", "corr", "top", "ea", "ba", "kw", "di", "validation"}, default="med"
+        The median or an end of the Pareto front; or one measure alone; or validation accuracy.
     search : {"ga", "rank"}, default="ga"
         Search all sub-ensembles, or take the best of 5,000 random ones.
     random_state : int, RandomState or None

@@ -95,4 +95,4 @@ class NetworkBag:
 
 def train_bag(training: Training, **settings: int) -> tuple[NetworkBag, Outputs]:
     bag = NetworkBag(seed=training.seed, **settings).fit(training.inputs, training.targets)
-    return bag, Outputs.out_of_bag(bag.outputs(training.inputs), bag.samples(), as_published=True)
+    return bag, Outputs.out_of_bag(bag.outputs(training.inputs), bag.samples(), rank_in_sample=True)

@@ -90,8 +90,8 @@ def fit_pool(
     if getattr(ensemble, "bootstrap", False) and not resampled:
         fitted = _fitted(pool, X, y, seed)
         members, bag = adapt(fitted), last_step(fitted)
-        as_published = getattr(bag, "ranked_in_sample", False)
-        return members, Outputs.out_of_bag(members.outputs(X), bag.estimators_samples_, as_published)
+        in_sample = getattr(bag, "ranked_in_sample", False)
+        return members, Outputs.out_of_bag(members.outputs(X), bag.estimators_samples_, in_sample)
     members, held = adapt(fit_on(folds > 0)), np.flatnonzero(folds == 0)
     return members, Outputs.unseen(members.outputs(take_rows(X, held)), held)
 

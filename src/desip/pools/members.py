@@ -154,9 +154,12 @@ class Members:
         else:
             found = np.zeros((len(self), rows, len(self.classes)), np.float32)
 
+        wanted = np.ones((1, 1), bool) if wanted is None else wanted
+        wanted = np.broadcast_to(wanted, (len(wanted), len(self)))
+
         def call(index: int) -> None:
             member = self.members[index]
-            if wanted is None or wanted[:, index].all():
+            if wanted[:, index].all():
                 found[index] = member.output(X, self.classes, self.votes)
             elif len(own := np.flatnonzero(wanted[:, index])):
                 found[index, own] = member.output(take_rows(X, own), self.classes, self.votes)

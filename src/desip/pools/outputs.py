@@ -1,6 +1,6 @@
 """What a pool is trained on, and the outputs that it leaves for selection."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -22,13 +22,14 @@ class Training:
 
 @dataclass(frozen=True)
 class Outputs:
-    """The two parts of `Evidence`, each as row indices and outputs. `in_sample` may be empty."""
+    """`Evidence` as plain arrays, with row indices for the rows. What is unknown is empty."""
 
     held_rows: np.ndarray
     held_out: np.ndarray
     sample_rows: np.ndarray
     in_sample: np.ndarray
-    filled_in: bool = False
+    bagged_out: np.ndarray = field(default_factory=lambda: np.empty((0, 0), bool))
+    rank_in_sample: bool = False
 
     @classmethod
     def unseen(cls, outputs: np.ndarray, rows: np.ndarray | None = None) -> Self:
@@ -43,26 +44,23 @@ class Outputs:
 
     @classmethod
     def out_of_bag(
-        cls, outputs: np.ndarray, samples: list[np.ndarray], as_published: bool = False
+        cls, outputs: np.ndarray, samples: list[np.ndarray], rank_in_sample: bool = False
     ) -> Self:
-        """Where a member saw a row, put the average of the members that did not.
-
-        `as_published` keeps the training outputs too, because the DESIP paper ranks on them.
-        """
+        """Where a member saw a row, put the average of the members that did not."""
         unseen = np.ones(outputs.shape[:2], bool)
         for member, sample in enumerate(samples):
             unseen[sample, member] = False
         unseen[~unseen.any(axis=1)] = True  # A row that all members saw has nothing better.
-        unseen = unseen.reshape(*unseen.shape, *[1] * (outputs.ndim - 2))
+        mask = unseen.reshape(*unseen.shape, *[1] * (outputs.ndim - 2))
         held_out = np.empty(outputs.shape, outputs.dtype)
         for part in batches(len(outputs), outputs[0].size):
-            average = outputs[part].mean(axis=1, where=unseen[part], keepdims=True)
-            held_out[part] = np.where(unseen[part], outputs[part], average)
+            average = outputs[part].mean(axis=1, where=mask[part], keepdims=True)
+            held_out[part] = np.where(mask[part], outputs[part], average)
         rows = np.arange(len(outputs))
-        kept = slice(None if as_published else 0)
-        return cls(rows, held_out, rows[kept], outputs[kept], filled_in=True)
+        return cls(rows, held_out, rows, outputs, unseen, rank_in_sample)
 
     def evidence(self, inputs: np.ndarray, targets: np.ndarray) -> Evidence:
         held_out = Rows(inputs[self.held_rows], targets[self.held_rows], self.held_out)
         in_sample = Rows(inputs[self.sample_rows], targets[self.sample_rows], self.in_sample)
-        return Evidence(held_out, in_sample if len(in_sample) else None, bool(self.filled_in))
+        out_of_bag = self.bagged_out if self.bagged_out.size else None
+        return Evidence(held_out, in_sample or None, out_of_bag, bool(self.rank_in_sample))

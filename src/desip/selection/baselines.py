@@ -61,22 +61,29 @@ class GreedyWithReplacement(StaticSelector):
 
 
 class Stacking(Selector):
-    """A ridge combiner with a weight per member and an intercept, tuned by leave-one-out."""
+    """A ridge combiner with a weight per member and an intercept, tuned by cross-validation."""
 
     def fit(self, evidence: Evidence) -> Self:
         outputs, targets = evidence.held_out.outputs, evidence.held_out.targets
         wanted = targets if outputs.ndim == 2 else np.eye(outputs.shape[2])[targets]
         centre, level = outputs.mean(axis=0, dtype=float), wanted.mean(axis=0)
-        design = np.moveaxis(outputs - centre, 1, -1).reshape(-1, evidence.members)
-        wanted = (wanted - level).ravel()
-        left, singular, right = np.linalg.svd(design, full_matrices=False)
-        penalties = (design.var() or 1) * np.logspace(-3, 5, 17)
-        shrink = singular[:, None] / (singular[:, None] ** 2 + penalties)
-        projected, kept = left.T @ wanted, shrink * singular[:, None]
-        errors = wanted[:, None] - left @ (kept * projected[:, None])
-        leverage = np.minimum(left**2 @ kept + 1 / len(targets), 1 - 1e-9)
-        best = ((errors / (1 - leverage)) ** 2).sum(axis=0).argmin()
-        self.weights = right.T @ (shrink[:, best] * projected)
+        grams, sides = [], []
+        for fold in np.array_split(np.random.default_rng(self.seed).permutation(len(targets)), 5):
+            design = np.moveaxis(outputs[fold] - centre, 1, -1).reshape(-1, evidence.members)
+            grams.append(design.T @ design)
+            sides.append(design.T @ (wanted[fold] - level).ravel())
+        gram, side = np.sum(grams, axis=0), np.sum(sides, axis=0)
+        penalties = (gram.diagonal().mean() or 1) * np.logspace(-7, 2, 19)
+
+        def solve(gram: np.ndarray, side: np.ndarray) -> np.ndarray:
+            values, vectors = np.linalg.eigh(gram)
+            return (side @ vectors) / (values + penalties[:, None]) @ vectors.T
+
+        errors = np.zeros_like(penalties)
+        for own_gram, own_side in zip(grams, sides, strict=True):
+            weights = solve(gram - own_gram, side - own_side)
+            errors += np.vecdot(weights @ own_gram - 2 * own_side, weights)
+        self.weights = solve(gram, side)[errors.argmin()]
         self.intercept = level - self.weights @ centre
         return self
 

@@ -4,7 +4,7 @@ Member outputs are rows x members for regression, and rows x members x classes (
 votes) for classification, where a target is the index of a class.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -30,13 +30,14 @@ class Rows:
 class Evidence:
     """`held_out` has outputs of members that did not learn from the row.
 
-    Both papers also select on the pool's own training rows, which are `in_sample`. For regression
-    these are the rows of `held_out` again; for classification they are other rows.
+    `in_sample` has the pool's own training rows, where they are known. A bagged pool has the same
+    rows in both, and `held_out` is filled in wherever a member is not `out_of_bag`.
     """
 
     held_out: Rows
     in_sample: Rows | None = None
-    out_of_bag: bool = False  # Whether `held_out` is filled in where a member saw the row.
+    out_of_bag: np.ndarray | None = None  # Rows x members.
+    rank_in_sample: bool = False  # As the DESIP paper does with its pool.
 
     @property
     def members(self) -> int:
@@ -45,12 +46,11 @@ class Evidence:
     @property
     def ranked(self) -> Rows:
         """The rows of `held_out`, with the outputs that orderings rank on."""
-        regression = self.held_out.outputs.ndim == 2
-        return self.in_sample if regression and self.in_sample else self.held_out
+        return self.in_sample if self.rank_in_sample and self.in_sample else self.held_out
 
     def voted(self) -> "Evidence":
         in_sample = self.in_sample and self.in_sample.voted()
-        return Evidence(self.held_out.voted(), in_sample, self.out_of_bag)
+        return replace(self, held_out=self.held_out.voted(), in_sample=in_sample)
 
 
 @dataclass(frozen=True)
@@ -88,9 +88,9 @@ class Selector:
         raise NotImplementedError
 
     @property
-    def needs_outputs(self) -> bool:
-        """Whether `choose` must see every member's output for the new rows."""
-        return False
+    def consulted(self) -> np.ndarray | None:
+        """A mask of the members whose outputs `choose` needs, if any. It weights no others."""
+        return None
 
 
 class StaticSelector(Selector):

@@ -29,8 +29,8 @@ class Regional(Selector):
     relevant_only: bool = False  # Leave out the features that the pool's average hardly follows.
 
     @property
-    def needs_outputs(self) -> bool:
-        return self.metric == "outputs"
+    def consulted(self) -> np.ndarray | None:
+        return np.array([True]) if self.metric == "outputs" else None
 
     def index_rows(self, rows: Rows) -> None:
         if self.metric not in get_args(Metric):
@@ -42,7 +42,7 @@ class Regional(Selector):
         self.index = Neighbours(self._points(rows.inputs, rows.outputs), self.metric != "manhattan")
 
     def _points(self, inputs: np.ndarray, outputs: np.ndarray | None) -> np.ndarray:
-        if self.needs_outputs:
+        if self.metric == "outputs":
             return np.asarray(outputs, float).reshape(len(inputs), -1)
         inputs = np.asarray(inputs if self.features is None else inputs[:, self.features], float)
         return inputs if self.whitening is None else inputs @ self.whitening

@@ -49,7 +49,7 @@ def curve(
 
 def best_size(errors: np.ndarray, evidence: Evidence) -> int:
     """The size with the least held-out squared error, `errors`."""
-    if evidence.out_of_bag:
+    if evidence.out_of_bag is not None:
         # Filled-in outputs are averages, which makes a few members look steadier than they are.
         members, outputs = evidence.members, evidence.held_out.outputs[:10_000]
         variance = outputs.var(axis=1, dtype=float).sum() / len(outputs)

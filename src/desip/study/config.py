@@ -19,14 +19,15 @@ from pydantic import (
 from desip.data.recipe import Recipe, Task
 from desip.errors import InputError
 
-NAME_PATTERN = r"\w[\w.-]{0,79}"
+# One visible path component. Braces (7b and 7d) would be wildcards to Snakemake.
+NAME_PATTERN = r"(?![-.'\s])[^/\\\x7b\x7d\x00-\x1f]{1,60}"
 
 
 def _safe(name: str) -> str:
     if not re.fullmatch(NAME_PATTERN, name):
         raise ValueError(
-            "a name becomes part of a path, so it must start with a letter or digit "
-            "and hold at most 80 letters, digits, '_', '-' and '.'"
+            "a name becomes part of a path, so it takes at most 60 characters, "
+            "no slashes or braces, and no dot, dash, quote or space in front"
         )
     return name
 
@@ -107,6 +108,17 @@ class Study(Section):
     @property
     def splits(self) -> int:
         return self.repeats or self.folds or 20
+
+    @property
+    def protocol(self) -> str:
+        """The label that goes wherever the study's figures show."""
+        liberties = {
+            "one fixed split": self.fixed_split,
+            "training rows are scored too": self.score_all_rows,
+            "size read from the test curve": self.size_from_test,
+        }
+        taken = ", ".join(name for name, on in liberties.items() if on)
+        return f"optimistic: {taken}" if taken else "held-out"
 
 
 class Config(Section):

@@ -89,18 +89,19 @@ class Jobs:
             {"dataset": p.dataset, "pool": p.pool, "methods": p.methods, "files": len(p.blocks)}
             for p in self.plan.parts[w.study].values()
         ]
-        from_test = self.plan.config.studies[w.study].size_from_test
-        return _job("summarise", parts=parts, size_from_test=from_test)
+        study = self.plan.config.studies[w.study]
+        return _job("summarise", parts=parts, size_from_test=study.size_from_test, protocol=study.protocol)
 
     def describe(self, w: Wildcards) -> str:
-        config, study = self.plan.config, self.plan.config.studies[w.study]
+        study = self.plan.config.studies[w.study]
         parts = self.plan.parts[w.study].values()
         methods = {name: self.plan.method(p.dataset, name) for p in parts for name in p.methods}
         about = {
             "name": w.study,
+            "protocol": study.protocol,
             "study": study.model_dump(exclude={"block_size"}),
             "methods": {
-                name: {"source": method.source, "settings": method.settings, "own": name in config.methods}
+                name: {"source": method.source, "settings": method.settings}
                 for name, method in methods.items()
             },
             "pools": {f"{p.pool} for {self.plan.source(p.dataset).task}": self.plan.pool(p.dataset, p.pool).settings for p in parts},

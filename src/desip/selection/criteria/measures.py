@@ -6,7 +6,6 @@ from numba import njit
 from desip.selection.evidence import Rows
 
 NAMES = ("EA", "BA", "KW", "DI")
-EA, BA, KW, DI = range(4)
 
 
 @njit(cache=True, nogil=True)

@@ -8,12 +8,12 @@ import numpy as np
 from desip.errors import InputError
 from desip.files import Arrays
 from desip.selection.criteria.learning import candidates, learn_criteria
-from desip.selection.criteria.measures import DI, EA, Measures
+from desip.selection.criteria.measures import Measures
 from desip.selection.criteria.search import search_subsets
 from desip.selection.evidence import Choice, Evidence, StaticSelector, equal_weights
 
 COMBINED = ("med", "corr", "top")
-ATOMIC = {"ea": np.eye(4)[EA], "di": -np.eye(4)[DI]}
+ATOMIC = dict(zip(("ea", "ba", "kw", "di"), np.diag([1.0, 1, 1, -1]), strict=True))  # Less DI is better.
 
 
 @dataclass

@@ -8,12 +8,13 @@ from desip.report.export import write_csv
 from desip.report.gather import gather
 
 
-def run(inputs: list[Path], outputs: list[Path], parts: list[dict], size_from_test: bool) -> None:
+def run(inputs: list[Path], outputs: list[Path], parts: list[dict], size_from_test: bool, protocol: str) -> None:
     """Each output is named after one of the tables of `gather`."""
     files, gathered = iter(inputs), []
     for part in parts:
         records = chain.from_iterable(map(read_records, islice(files, part["files"])))
         tables = gather(records, part["methods"], size_from_test)
+        tables["summary"]["protocol"] = protocol
         for table in tables.values():
             table.insert(0, "pool", part["pool"])
             table.insert(0, "dataset", part["dataset"])

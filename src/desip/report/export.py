@@ -1,0 +1,60 @@
+"""Write tables so that users' text stays text in a spreadsheet, in Markdown and in LaTeX."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+from tabulate import tabulate
+
+from desip.files import atomic, write_text
+
+_NAME_COLUMNS = ["dataset", "pool", "method"]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # The stem of its files.
+    title: str
+    caption: str
+    cells: pd.DataFrame  # As text, ready to print.
+
+
+def _no_formula(cell: object) -> object:
+    formula = isinstance(cell, str) and re.match(r"[=@\t\r]|[-+](?![\d.]+%?$)", cell)
+    return f"'{cell}" if formula else cell
+
+
+def write_csv(path: Path, frame: pd.DataFrame) -> None:
+    frame = frame.rename(columns=_no_formula)
+    for name in frame.select_dtypes(exclude="number"):
+        frame[name] = frame[name].map(_no_formula)
+    with atomic(path) as scratch:
+        frame.to_csv(scratch, index=False)
+
+
+def read_csv(path: Path) -> pd.DataFrame:
+    """Read back what `write_csv` wrote. No name starts with a quote of its own."""
+    names = dict.fromkeys(_NAME_COLUMNS, lambda name: name.removeprefix("'"))
+    return pd.read_csv(path, converters=names)
+
+
+def laid_out(cells: pd.DataFrame, style: str) -> str:
+    numbers = [cells[name].str.match(r"[-+<]?\d|$").all() for name in cells]
+    align = ["right" if number else "left" for number in numbers]
+    return tabulate(cells.to_numpy(), list(cells), style, disable_numparse=True, colalign=align)
+
+
+def _in_markdown(text: str) -> str:
+    return re.sub(r"([\\`*_|<>&\[\]$~])", r"\\\1", text)
+
+
+def write_table(folder: Path, table: Table) -> None:
+    cells, caption = table.cells, f"{table.title}. {table.caption}"
+    write_csv(folder / f"{table.name}.csv", cells)
+    markdown = laid_out(cells.map(_in_markdown).rename(columns=_in_markdown), "pipe")
+    write_text(folder / f"{table.name}.md", f"{markdown}\n\n{_in_markdown(caption)}\n")
+    # After a line break, LaTeX would take a bracket or a star for an argument.
+    latex = re.sub(r"(?m)^ +(?=[\[*])", " {}", laid_out(cells, "latex_booktabs"))
+    latex = latex.replace("|", r"\textbar{}").replace("±", r"$\pm$")
+    write_text(folder / f"{table.name}.tex", f"% {' '.join(caption.split())}\n{latex}\n")

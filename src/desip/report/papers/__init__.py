@@ -1,0 +1,1 @@
+"""Each paper's tables beside ours, and a verdict on each of its claims."""

@@ -1,0 +1,85 @@
+"""Dias and Windeatt: Tables 1 to 3."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from desip.report.export import Table
+from desip.report.papers.claims import Claim, beats, judged
+from desip.report.results import BASELINE, Comparison, Results, geometric_mean, published
+from desip.report.tables import at_sizes, labelled, means_with_spread
+
+STATIC = ["oa", "rfe", "ga", "re"]
+DYNAMIC = [f"desip_{name}" for name in STATIC]
+TABLE_3 = {
+    "servo": (167, 5), "boston_housing": (506, 14), "forest_fires": (517, 14),
+    "wisconsin": (198, 36), "concrete_slump": (103, 8), "auto93": (82, 20),
+    "auto_price": (159, 16), "body_fat": (252, 15), "bolts": (40, 8),
+    "pollution": (60, 16), "sensory": (576, 12),
+}  # fmt: skip
+
+
+def theirs(one: Comparison, column: str = "mse") -> pd.DataFrame:
+    """The published figures for the data sets and methods that ran."""
+    table = published("desip_tables")
+    table["method"] = np.where(table["selection"] == "dynamic", "desip_", "") + table["method"].str.lower()
+    wide = table.pivot(index="dataset", columns="method", values=column)
+    methods = [name for name in STATIC + DYNAMIC if name in one.methods]
+    return wide.loc[[name for name in one.datasets if name in wide.index], methods]
+
+
+def tables(results: Results) -> Iterator[Table]:
+    for one in results.of_paper("desip"):
+        paper = theirs(one)
+        ours = means_with_spread(one.wide("mean"), one.wide("std")).loc[paper.index]
+        printed = means_with_spread(paper, theirs(one, "std"))
+        for number, kind, methods in ((1, "static pruning", STATIC), (2, "DESIP", DYNAMIC)):
+            cells = ours[[BASELINE]].copy()
+            for name in (name for name in methods if name in paper):
+                cells[name], cells[f"{name}, paper"] = ours[name], printed[name]
+            caption = "Test MSE, mean ± standard deviation, beside the published figure."
+            yield Table(f"paper_table{number}", f"Table {number}: {kind}", caption, labelled(cells))
+
+        sources = results.about["sources"]
+        counts = {
+            name: (sources[name]["rows"], TABLE_3[name][0], len(sources[name]["columns"]) + 1, TABLE_3[name][1])
+            for name in paper.index
+        }
+        cells = pd.DataFrame(counts, ["Rows", "Rows, paper", "Attributes", "Attributes, paper"]).T
+        yield Table("paper_table3", "Table 3: data sets", "Attributes include the target.", labelled(cells))
+
+        if paper.size:
+            found = at_sizes(results, one) | {"Standard deviation": one.wide("std")}
+            ratios = pd.DataFrame(
+                {
+                    name: geometric_mean(table.reindex_like(paper) / (theirs(one, "std") if name == "Standard deviation" else paper))
+                    for name, table in found.items()
+                }
+            )
+            ratios.loc["all"] = geometric_mean(ratios)
+            yield Table(
+                "paper_agreement",
+                "Our figures over the published ones",
+                "Geometric mean over the data sets, under each way to fix the size. 1 is agreement.",
+                labelled(ratios.map("{:.2f}".format), "Method"),
+            )
+
+
+def claims(results: Results) -> Iterator[Claim]:
+    for one in results.of_paper("desip"):
+        yield from beats("Static pruning is more accurate than the full pool.", one, STATIC, [BASELINE])
+        if not {*STATIC, *DYNAMIC} <= set(one.methods):
+            continue
+        static, dynamic = one.merit[STATIC], one.merit[DYNAMIC]
+        pairs = dynamic.to_numpy() > static.to_numpy()
+        count = f"Lower in {pairs.sum()} of {pairs.size} pairs; the paper has 36 of 44."
+        yield from beats("DESIP lowers the error of the static orderings.", one, DYNAMIC, STATIC, count)
+        yield judged("The lowest error is mostly DESIP's.", one, dynamic.max(axis=1) - static.max(axis=1))
+        few = at_sizes(results, one)["20% of the pool"].apply(np.log)
+        lead = few[["oa", "rfe"]].mean(axis=1) - few["desip_re"]
+        servo = f" On servo, the paper's example: {one.percent(lead['servo']):+.1f}%." if "servo" in lead else ""
+        yield judged("With few members, DESIP with RE beats OA and RFE.", one, lead, f"At 20% of the pool.{servo}")
+        paper = theirs(one)
+        above = (one.wide("mean").reindex_like(paper) / paper).apply(np.log).mean(axis=1)
+        yield judged("The errors are within 10% of the published ones, or lower.", one, np.log(1.1) - above)

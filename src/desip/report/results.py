@@ -1,0 +1,151 @@
+"""A finished study, and within it the comparison of methods on one kind of pool."""
+
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from desip.report import statistics
+from desip.report.export import read_csv
+from desip.report.statistics import Estimate
+
+BASELINE = "full"
+
+
+def published(name: str) -> pd.DataFrame:
+    return pd.read_csv(str(files("desip.report") / "published" / f"{name}.csv"))
+
+
+def geometric_mean(values: Any) -> Any:
+    return np.exp(np.log(np.maximum(values, 1e-300)).mean())
+
+
+@dataclass
+class Comparison:
+    """The data sets of a study that share a pool and a metric."""
+
+    pool: str
+    metric: str
+    summary: pd.DataFrame
+    scores: pd.DataFrame
+    fresh_splits: bool  # Without them, the repeats say nothing about other rows.
+
+    @property
+    def regression(self) -> bool:
+        return self.metric == "mse"
+
+    @property
+    def key(self) -> str:
+        return f"{self.pool}_{self.metric}"
+
+    @property
+    def title(self) -> str:
+        return f"{'regression' if self.regression else 'classification'} with {self.pool}"
+
+    @property
+    def metric_name(self) -> str:
+        return "MSE" if self.regression else "accuracy"
+
+    @property
+    def gain_name(self) -> str:
+        return "% less MSE" if self.regression else "points of accuracy"
+
+    @cached_property
+    def datasets(self) -> list[str]:
+        return list(self.summary["dataset"].unique())
+
+    @cached_property
+    def methods(self) -> list[str]:
+        return list(self.summary["method"].unique())
+
+    @property
+    def rivals(self) -> list[str]:
+        return [method for method in self.methods if method != BASELINE]
+
+    def wide(self, column: str) -> pd.DataFrame:
+        """Data sets x methods."""
+        table = self.summary.pivot(index="dataset", columns="method", values=column)
+        return table.loc[self.datasets, self.methods]
+
+    def own_rows(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table[(table["pool"] == self.pool) & table["dataset"].isin(self.datasets)]
+
+    @cached_property
+    def merit(self) -> pd.DataFrame:
+        """Higher is better, and differences compare across data sets."""
+        means = self.wide("mean")
+        return -means.clip(lower=1e-300).apply(np.log) if self.regression else means
+
+    def percent(self, lead: Any) -> Any:
+        """A difference in merit as a gain: percent of MSE, or points of accuracy."""
+        return 100 * (1 - np.exp(-np.asarray(lead))) if self.regression else 100 * np.asarray(lead)
+
+    @cached_property
+    def leads(self) -> dict[str, list[Estimate]]:
+        """Each method's lead in merit over the full pool, per data set."""
+        found: dict[str, list[Estimate]] = {method: [] for method in self.methods}
+        scores = self.scores.pivot(index=["dataset", "repeat"], columns="method", values="score")
+        for dataset, ratio in self.wide("test_ratio")[BASELINE].items():
+            own, merit = scores.loc[dataset], self.merit.loc[dataset]
+            if self.regression:  # To first order, this is how a repeat moves the log of the mean.
+                own = own / own.mean().clip(lower=1e-300)
+            for method, estimates in found.items():
+                test = statistics.corrected_t((own[method] - own[BASELINE]).to_numpy(), ratio)
+                variance = test.variance if self.fresh_splits else np.nan
+                estimates.append(Estimate(merit[method] - merit[BASELINE], variance, test.freedom))
+        return found
+
+    @cached_property
+    def overall(self) -> pd.DataFrame:
+        """Per method, best first. The intervals hold for all methods at once (Bonferroni)."""
+        level, rows = statistics.LEVEL / max(1, len(self.rivals)), {}
+        for method, estimates in self.leads.items():
+            lead = statistics.pooled(estimates)
+            rows[method] = self.percent([lead.mean, *lead.interval(level)])
+        table = pd.DataFrame(rows, ["gain", "low", "high"]).T
+        table["size"], table["rank"] = self.wide("size").mean(), statistics.mean_ranks(self.merit)
+        leads = [self.merit[method] - self.merit[BASELINE] for method in self.rivals]
+        table["p"] = pd.Series(statistics.holm([*map(statistics.wilcoxon, leads)]), self.rivals)
+        return table.sort_values("gain", ascending=False, kind="stable")
+
+    def record(self, method: str, baseline: str = BASELINE) -> tuple[int, int, int]:
+        return statistics.wins_draws_losses(self.merit[method], self.merit[baseline])
+
+
+@dataclass
+class Results:
+    about: dict[str, Any]  # The content of provenance.json.
+    tables: dict[str, pd.DataFrame]  # Those of `gather`, for all data sets.
+
+    @classmethod
+    def read(cls, provenance: Path, *tables: Path) -> Self:
+        about = json.loads(provenance.read_text(encoding="utf-8"))
+        return cls(about, {path.stem: read_csv(path) for path in tables})
+
+    @property
+    def caveat(self) -> str:
+        protocol = self.about["protocol"]
+        return "" if protocol == "held-out" else f"{protocol.capitalize()}."
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        study, found = self.about["study"], []
+        for (metric, pool), summary in self.tables["summary"].groupby(["metric", "pool"], sort=False):
+            timed = any(self.about["sources"][name]["recipe"]["time"] for name in summary["dataset"])
+            fresh = not (timed or study["fixed_split"] or study["score_all_rows"])
+            scores = self.tables["scores"].merge(summary[["dataset", "pool", "method"]])
+            found.append(Comparison(str(pool), str(metric), summary, scores, fresh))
+        return found
+
+    def of_paper(self, paper: str) -> list[Comparison]:
+        """The comparisons that ran one of a paper's pools, on at least one of its data sets."""
+        if self.about["study"]["paper"] != paper:
+            return []
+        known = set(published("desip_tables" if paper == "desip" else "lofstrom_table3")["dataset"])
+        pools = ["networks"] if paper == "desip" else ["networks", "trees"]
+        return [one for one in self.comparisons if one.pool in pools and known & set(one.datasets)]

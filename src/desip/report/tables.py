@@ -1,0 +1,112 @@
+"""The tables that every study has."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from desip.report import statistics
+from desip.report.export import Table
+from desip.report.results import BASELINE, Comparison, Results, geometric_mean
+from desip.report.wording import figure, p_is, probability, signed, tally, with_spread
+
+
+def labelled(cells: pd.DataFrame, first: str = "Data set") -> pd.DataFrame:
+    return cells.rename_axis(index=first, columns=None).reset_index().astype(str).fillna("")
+
+
+def means_with_spread(means: pd.DataFrame, spreads: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(np.frompyfunc(with_spread, 2, 1)(means, spreads), means.index, means.columns)
+
+
+def headline(one: Comparison) -> Table:
+    overall = one.overall
+    cells = pd.DataFrame({f"Gain, {one.gain_name}": overall["gain"].map(signed)})
+    if overall["low"].notna().any():
+        cells["Low"], cells["High"] = overall["low"].map(signed), overall["high"].map(signed)
+    cells["Members"] = overall["size"].map("{:.1f}".format)
+    caption = (
+        "Gain is against the full pool. Low and High are 95% bounds from the corrected resampled "
+        "t-test, and hold for all methods at once. Members is the mean number used for a row."
+    )
+    if len(one.datasets) == 1:
+        cells.insert(0, f"Test {one.metric_name}", one.wide("mean").iloc[0].map(figure))
+    else:
+        cells["Mean rank"] = overall["rank"].map("{:.2f}".format)
+        cells["W/D/L"] = [tally(one.record(method)) for method in overall.index]
+        cells["p"] = overall["p"].map(probability)
+        caption += " W/D/L counts data sets, and p is Wilcoxon's across them with Holm's correction."
+        if not np.isnan(p := statistics.friedman(one.merit)):
+            caption += f" Friedman's test that all methods rank alike gives {p_is(p)}."
+    return Table(f"gains_{one.key}", f"Methods for {one.title}", caption, labelled(cells, "Method"))
+
+
+def details(one: Comparison) -> Iterator[Table]:
+    yield Table(
+        f"scores_{one.key}",
+        f"Test {one.metric_name} for {one.title}",
+        f"Mean ± standard deviation over {one.summary['repeats'].max()} repeats.",
+        labelled(means_with_spread(one.wide("mean"), one.wide("std"))),
+    )
+    if one.rivals and one.overall["low"].notna().any():
+        p = pd.DataFrame({name: [lead.p for lead in one.leads[name]] for name in one.rivals}, one.datasets)
+        yield Table(
+            f"t_tests_{one.key}",
+            f"Tests within each data set for {one.title}",
+            "Two-sided p of the corrected resampled t-test against the full pool, each on its own.",
+            labelled(p.map(probability)),
+        )
+    if (variance := one.wide("variance").dropna()).size:
+        full = one.wide("mean")[BASELINE].loc[variance.index]
+        parts = {"Squared bias and noise": one.wide("squared_bias").dropna(), "Variance": variance}
+        shares = {name: part.div(full, axis=0).mean() for name, part in parts.items()}
+        yield Table(
+            f"bias_variance_{one.key}",
+            f"Bias and variance for {one.title}",
+            "As shares of the full pool's MSE, averaged over the data sets. The variance is that "
+            "of a row's prediction between the repeats that tested it.",
+            labelled(pd.DataFrame(shares).map("{:.3f}".format), "Method"),
+        )
+
+
+def at_sizes(results: Results, one: Comparison) -> dict[str, pd.DataFrame]:
+    """Data sets x ordering methods: the mean test score under each way to fix the size."""
+    curves = one.own_rows(results.tables["curves"]).query("rows == 'test'")
+    if curves.empty:
+        return {}
+    curves = curves.pivot(index="dataset", columns=["size", "method"], values="mean").loc[one.datasets]
+    members, methods = one.summary["members"].max(), [name for name in one.methods if name in curves[1]]
+    best = curves.T.groupby(level="method").agg("min" if one.regression else "max").T
+    return {
+        "As run": one.wide("mean")[methods],
+        "20% of the pool": curves[max(1, round(members / 5))][methods],
+        "Half of the pool": curves[max(1, members // 2)][methods],
+        "Best on the test curve (optimistic)": best[methods],
+    }
+
+
+def sizes(results: Results, one: Comparison) -> Iterator[Table]:
+    if found := at_sizes(results, one):
+        full = one.wide("mean")[BASELINE]
+        ratios = {name: geometric_mean(table.div(full, axis=0)) for name, table in found.items()}
+        yield Table(
+            f"sizes_{one.key}",
+            f"The effect of size for {one.title}",
+            f"Test {one.metric_name} over the full pool's, geometric mean over the data sets.",
+            labelled(pd.DataFrame(ratios).map("{:.3f}".format), "Method"),
+        )
+
+
+def provenance(results: Results) -> Iterator[Table]:
+    sources = pd.DataFrame(results.about["sources"]).T
+    cells = sources[["task", "target", "rows"]].assign(variables=sources["columns"].map(len), credit=sources["credit"])
+    yield Table("datasets", "Data sets", "As read.", labelled(cells.rename(columns=str.capitalize)))
+    timings = results.tables["timings"]
+    seconds = timings.groupby((timings["stage"] + " " + timings["method"]).str.strip(), sort=False)["total"].sum()
+    seconds = pd.concat([pd.Series({"prepare": sources["seconds"].sum()}), seconds])
+    yield Table(
+        "timings",
+        "Time of each stage",
+        "Summed over the study, whenever each result was computed. Job start-up is not counted.",
+        labelled(seconds.map("{:.2f}".format).to_frame("CPU-seconds"), "Stage"),
+    )

@@ -1,0 +1,66 @@
+"""Numbers and results in words."""
+
+import numpy as np
+
+from desip.report import statistics
+from desip.report.results import BASELINE, Comparison
+
+
+def figure(value: float, digits: int = 3) -> str:
+    if np.isnan(value):
+        return ""
+    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e5 else f"{value:#.{digits}g}"
+
+
+def with_spread(mean: float, std: float) -> str:
+    return figure(mean) if np.isnan(std) else f"{figure(mean)} ± {figure(std, 2)}"
+
+
+def signed(value: float) -> str:
+    return "" if np.isnan(value) else f"{round(value, 1) + 0:+.1f}"
+
+
+def probability(p: float) -> str:
+    return "" if np.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def p_is(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def tally(record: tuple[int, int, int]) -> str:
+    return "/".join(map(str, record))
+
+
+def answer(comparison: Comparison) -> str:
+    """Which method to use, and how sure that is."""
+    if not comparison.rivals:
+        return "Only the full pool ran, so there is nothing to compare."
+    overall, count = comparison.overall.drop(BASELINE), len(comparison.datasets)
+    best, found = overall.index[0], overall.iloc[0]
+    unit = "%" if comparison.regression else " points"
+    what = "lowers test MSE" if comparison.regression else "raises test accuracy"
+    where = f"on {comparison.datasets[0]}" if count == 1 else f"over {count} data sets"
+    members = f"{found['size']:.0f} of {comparison.summary['members'].max()} members"
+    interval = f" (95% interval {found.low:.1f} to {found.high:.1f})" if found.notna().low else ""
+    gain = f"{what} by {found.gain:.1f}{unit}{interval} {where}, and uses {members}"
+
+    if found.gain <= 0:
+        behind = f"{abs(found.gain):.1f}{unit} behind it {where}, with {members}"
+        sentences = [f"Nothing beats the full pool. The closest is {best}, {behind}."]
+    elif found.low > 0:
+        sentences = [f"Use {best}. Against the full pool it {gain}."]
+    elif interval:
+        sentences = [f"Nothing clearly beats the full pool. The best method is {best}: it {gain}."]
+    else:
+        why = "There is no interval, which takes two or more repeats on different test rows."
+        sentences = [f"The best method is {best}. Against the full pool it {gain}.", why]
+    if count > 1:
+        wins, draws, losses = comparison.record(best)
+        carries = found.p < statistics.LEVEL and wins > losses
+        sentences.append(
+            f"It wins on {wins}, draws on {draws} and loses on {losses}, which "
+            f"{'suggests' if carries else 'is not enough to show'} that it would gain on other data "
+            f"(Wilcoxon with Holm's correction, {p_is(found.p)})."
+        )
+    return " ".join(sentences)
