@@ -13,6 +13,7 @@ from sklearn.ensemble import BaggingRegressor
 from sklearn.neural_network import MLPRegressor
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import validate_data
+from threadpoolctl import threadpool_limits
 
 from desip.data.catalogue import catalogue
 from desip.data.download import fetch
@@ -20,6 +21,7 @@ from desip.data.encoding import Encoder
 from desip.data.table import load_table
 
 warnings.simplefilter("ignore")
+threadpool_limits(1)
 # DESlib calls a method that scikit-learn 1.7 removed.
 BaseEstimator._validate_data = lambda self, *args, **kwargs: validate_data(self, *args, **kwargs)
 

@@ -53,8 +53,9 @@ def critical_difference(one: Comparison, colours: Colours) -> Picture:
         color_palette={name: colours[name] for name in one.methods},
         label_fmt_left="{label} ({rank:.1f}) ",
         label_fmt_right=" ({rank:.1f}) {label}",
-        label_props={"color": "black"},
     )
+    for label in axes.texts:
+        label.set_color("black")
     caption = (
         f"Mean ranks for {one.title}; 1 is best. A bar joins methods that Wilcoxon's test with "
         "Holm's correction over all pairs cannot tell apart."
