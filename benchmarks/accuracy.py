@@ -43,13 +43,17 @@ def predictions(task, pool, select, X_test, classes, seed):
     (X, y), members = select, members_of(pool)
     members = members.classifying(np.arange(classes)) if classes else members
     known, new = members.outputs(X), members.outputs(X_test)
-    frozen = [FrozenEstimator(one) for one in pool] if isinstance(pool, list) else FrozenEstimator(pool)
+    frozen = (
+        [FrozenEstimator(one) for one in pool] if isinstance(pool, list) else FrozenEstimator(pool)
+    )
     adaptive = AdaptiveClassifier if classes else AdaptiveRegressor
     evidence = Evidence(Rows(X, y, known))
     found = {
         "average": new.mean(axis=1),
         "adaptive": adaptive(frozen, random_state=seed).fit(X, y).predict(X_test),
-        "adaptive, correct=False": adaptive(frozen, correct=False, random_state=seed).fit(X, y).predict(X_test),
+        "adaptive, correct=False": adaptive(frozen, correct=False, random_state=seed)
+        .fit(X, y)
+        .predict(X_test),
         "greedy": GreedyWithReplacement().fit(evidence).choice.combine(new),
     }
     scoring = {"metric": "log_loss"} if classes else {}
@@ -65,12 +69,21 @@ def predictions(task, pool, select, X_test, classes, seed):
     absent = np.setdiff1d(np.arange(classes), y)
     far = 1e6 + np.arange(len(absent))[:, None] * np.ones(X.shape[1])
     X, y = np.vstack([X, far]), np.r_[y, absent]
-    outputs = np.concatenate([known, np.repeat(np.eye(classes)[absent, None], len(members), 1), new])
+    outputs = np.concatenate(
+        [known, np.repeat(np.eye(classes)[absent, None], len(members), 1), new]
+    )
     row_of = {row.tobytes(): index for index, row in enumerate(np.vstack([X, X_test]))}
     replayed = [Lookup(row_of, outputs[:, member]) for member in range(len(members))]
-    for name, peer in {"META-DES": METADES, "KNORA-U": KNORAU, "KNORA-E": KNORAE, "OLA": OLA}.items():
+    for name, peer in {
+        "META-DES": METADES,
+        "KNORA-U": KNORAU,
+        "KNORA-E": KNORAE,
+        "OLA": OLA,
+    }.items():
         try:
-            found[f"DESlib {name}"] = peer(replayed, random_state=0, n_jobs=1).fit(X, y).predict(X_test)
+            found[f"DESlib {name}"] = (
+                peer(replayed, random_state=0, n_jobs=1).fit(X, y).predict(X_test)
+            )
         except (ValueError, IndexError):  # META-DES cannot train where the members always agree.
             found[f"DESlib {name}"] = found["average"]
     return found
@@ -91,7 +104,10 @@ def run(task, mirror, seeds):
             train, select, (X, y) = parts(table, [0.5, 0.25, 0.25], seed)
             for kind, pool in frozen_pools.fitted(task, seed, *train).items():
                 found = predictions(task, pool, select, X, classes, seed)
-                rows.append({"dataset": name, "pool": kind} | {k: error(p, y, classes) for k, p in found.items()})
+                rows.append(
+                    {"dataset": name, "pool": kind}
+                    | {k: error(p, y, classes) for k, p in found.items()}
+                )
     errors = pd.DataFrame(rows).groupby(["dataset", "pool"], sort=False).mean()
     ratios = errors.drop(columns="average").div(errors["average"], axis=0)
     # Every third data set of the catalogue had no part in designing the adaptive method.

@@ -62,7 +62,10 @@ def textbook_subsets(rows, weights, budget):
         mask = np.array(bits, bool)
         if mask.sum() < 2:
             return (-1e9,)
-        share, ea = right[:, mask].mean(axis=1), np.mean(votes[mask].sum(axis=0).argmax(axis=1) == rows.targets)
+        share, ea = (
+            right[:, mask].mean(axis=1),
+            np.mean(votes[mask].sum(axis=0).argmax(axis=1) == rows.targets),
+        )
         return (weights @ [ea, share.mean(), np.mean(share * (1 - share)), share.var()],)
 
     toolbox = base.Toolbox()
@@ -84,12 +87,24 @@ def compare(table, seed):
     spread = np.where(measures.std(axis=0) > 1e-12, measures.std(axis=0), np.inf)
     measures = (measures - measures.mean(axis=0)) / spread
 
-    ours, our_time = timed(lambda: learning.evolve_criteria(learning.Objectives(measures, accuracy), seed))
+    ours, our_time = timed(
+        lambda: learning.evolve_criteria(learning.Objectives(measures, accuracy), seed)
+    )
     front, their_time = timed(partial(textbook_criteria, measures, accuracy, ours.evaluations))
     volume = partial(moocore.hypervolume, ref=[0, 0], maximise=True)
-    yield "criterion weights", ours.evaluations, our_time, their_time, volume(ours.scores), volume(front)
+    yield (
+        "criterion weights",
+        ours.evaluations,
+        our_time,
+        their_time,
+        volume(ours.scores),
+        volume(front),
+    )
 
-    weights, rows = np.array(ours.population[ours.scores[:, 0].argmax()]) / spread, evidence.in_sample
+    weights, rows = (
+        np.array(ours.population[ours.scores[:, 0].argmax()]) / spread,
+        evidence.in_sample,
+    )
 
     def subsets():
         measure = Measures(rows)
@@ -97,12 +112,32 @@ def compare(table, seed):
 
     (mask, spent), our_time = timed(subsets)
     theirs, their_time = timed(partial(textbook_subsets, rows, weights, spent))
-    yield "sub-ensembles", spent, our_time, their_time, (Measures(rows)(mask[None]) @ weights)[0], theirs
+    yield (
+        "sub-ensembles",
+        spent,
+        our_time,
+        their_time,
+        (Measures(rows)(mask[None]) @ weights)[0],
+        theirs,
+    )
 
 
 if __name__ == "__main__":
     mirror = parser(__doc__).parse_args().mirror
-    found = [(name, *row) for name in ("hepati", "waveform") for seed in range(3) for row in compare(load(name, mirror), seed)]
-    columns = ["data set", "search", "evaluations", "desip s", "textbook s", "desip fitness", "textbook fitness"]
+    found = [
+        (name, *row)
+        for name in ("hepati", "waveform")
+        for seed in range(3)
+        for row in compare(load(name, mirror), seed)
+    ]
+    columns = [
+        "data set",
+        "search",
+        "evaluations",
+        "desip s",
+        "textbook s",
+        "desip fitness",
+        "textbook fitness",
+    ]
     table = pd.DataFrame(found, columns=columns).groupby(columns[:2]).mean()
     show(table.assign(speedup=table["textbook s"] / table["desip s"]), digits=4)

@@ -25,15 +25,21 @@ if __name__ == "__main__":
         for seed in range(FIRST_SEED, FIRST_SEED + splits):
             train, (X, y) = parts(table, [0.7, 0.3], seed)
             row = {"dataset": name}
-            for side, model in ("desip", NetworkBagRegressor(random_state=seed)), ("sklearn", sklearn_networks(seed)):
+            for side, model in (
+                ("desip", NetworkBagRegressor(random_state=seed)),
+                ("sklearn", sklearn_networks(seed)),
+            ):
                 _, row[f"{side} s"] = timed(partial(model.fit, *train))
                 row[f"{side} MSE"] = np.mean((model.predict(X) - y) ** 2)
             rows.append(row)
     means = pd.DataFrame(rows).groupby("dataset", sort=False).mean()
     table = means[["desip s", "sklearn s"]].assign(
-        speedup=means["sklearn s"] / means["desip s"], mse_ratio=means["desip MSE"] / means["sklearn MSE"]
+        speedup=means["sklearn s"] / means["desip s"],
+        mse_ratio=means["desip MSE"] / means["sklearn MSE"],
     )
     paper = 100 * table["sklearn s"][:11].sum()
     table.loc["geometric mean"] = geometric_mean(table)
     show(table)
-    print(f"scikit-learn would need {paper:.0f} CPU-seconds for the 1,100 pools of the desip study.")
+    print(
+        f"scikit-learn would need {paper:.0f} CPU-seconds for the 1,100 pools of the desip study."
+    )

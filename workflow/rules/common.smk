@@ -8,6 +8,7 @@ from snakemake.settings.types import DeploymentMethod
 from desip.errors import InputError
 from desip.study.config import NAME_PATTERN, parse_config
 from desip.study.jobs import Jobs
+from desip.study.launch import headline
 from desip.study.plan import BLOCK, POOL, SCORES, TABLE, Plan
 
 sys.path.insert(0, os.getcwd())  # Jobs find the user's own modules there too.
@@ -71,7 +72,6 @@ def show_readings():
 
 def show_headlines():
     for study in wanted:
-        folder = Path("results", study).absolute()
+        folder = Path("results", study)
         if (folder / "report.html").exists():
-            print(f"\n{(folder / 'headline.txt').read_text(encoding='utf-8')}")
-            print(f"Report: {folder / 'report.html'}", flush=True)
+            print(headline(folder), flush=True)

@@ -35,7 +35,11 @@ class Columns:
     def of(cls, frame: pd.DataFrame) -> Self:
         return cls(
             [
-                sorted(as_text(column).dropna().unique(), key=lambda level: (level.casefold(), level)) if _is_nominal(column) else None
+                sorted(
+                    as_text(column).dropna().unique(), key=lambda level: (level.casefold(), level)
+                )
+                if _is_nominal(column)
+                else None
                 for _, column in frame.items()
             ]
         )

@@ -93,7 +93,9 @@ def _identifies(name: str, column: pd.Series) -> bool:
         return column.nunique() > max(0.9 * column.count(), MIN_ROWS - 1)
     if kind_of(column) == "date" or not column.is_unique or (column % 1 != 0).any():
         return False
-    named = re.search(r"^unnamed: \d|^(index|row|no\.?|#)$|(^| )id$", plain(name)) or name.endswith("Id")
+    named = re.search(r"^unnamed: \d|^(index|row|no\.?|#)$|(^| )id$", plain(name)) or name.endswith(
+        "Id"
+    )
     return bool(named) or (column.iloc[0] in (0, 1) and (column.diff()[1:] == 1).all())
 
 
@@ -152,7 +154,9 @@ def prepare(raw: Raw, recipe: Recipe) -> Table:
         raise InputError(f"Two columns are named '{recipe.target}'. Rename one.")
     if recipe.task == "regression":
         recipe = replace(recipe, numeric=[*recipe.numeric, recipe.target])
-    frame = frame.drop(columns=[name for name in recipe.drop if name not in (recipe.group, recipe.time)])
+    frame = frame.drop(
+        columns=[name for name in recipe.drop if name not in (recipe.group, recipe.time)]
+    )
     frame = type_columns(frame, recipe, raw.separator)
 
     declared = {recipe.target, recipe.group, recipe.time, *recipe.numeric, *recipe.nominal}
@@ -165,7 +169,9 @@ def prepare(raw: Raw, recipe: Recipe) -> Table:
             unused.append(name)
     used = frame.dropna(subset=None if recipe.complete_rows else recipe.target)
     lacking = "a value" if recipe.complete_rows else "the target"
-    notes.append(f"Used {len(used)} rows, and dropped {len(frame) - len(used)} that lack {lacking}.")
+    notes.append(
+        f"Used {len(used)} rows, and dropped {len(frame) - len(used)} that lack {lacking}."
+    )
     if len(used) < MIN_ROWS:
         raise InputError(f"It has {len(used)} usable rows, and at least {MIN_ROWS} are needed.")
     task = _task(used[recipe.target], recipe.task)

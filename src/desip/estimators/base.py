@@ -54,7 +54,9 @@ class Selecting(BaseEstimator):
         if labels is not None:
             self.classes_ = self._members.classes
             targets = pd.Index(self.classes_).get_indexer(y)
-        self._encoder = None if isinstance(selector, StaticSelector) else FrameEncoder(X, self.scale)
+        self._encoder = (
+            None if isinstance(selector, StaticSelector) else FrameEncoder(X, self.scale)
+        )
         self.selector_ = selector.fit(outputs.evidence(self._inputs(X), targets))
         self._describe()
         return self
@@ -71,7 +73,9 @@ class Selecting(BaseEstimator):
         X = check_X(self, X)
         if (rows := _rows(X)) <= ROWS_AT_ONCE:
             return [X]
-        return [take_rows(X, part) for part in np.array_split(np.arange(rows), -(-rows // ROWS_AT_ONCE))]
+        return [
+            take_rows(X, part) for part in np.array_split(np.arange(rows), -(-rows // ROWS_AT_ONCE))
+        ]
 
     def _choose(self, X: Any) -> tuple[Choice, np.ndarray | None]:
         consulted = self.selector_.consulted

@@ -70,4 +70,6 @@ class CriterionClassifier(Static, SelectingClassifier):
     def _describe(self) -> None:
         super()._describe()
         weights = self.selector_.weights
-        self.criterion_weights_ = {} if weights is None else dict(zip(NAMES, weights.tolist(), strict=True))
+        self.criterion_weights_ = (
+            {} if weights is None else dict(zip(NAMES, weights.tolist(), strict=True))
+        )

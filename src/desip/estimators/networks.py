@@ -114,7 +114,9 @@ class NetworkMixClassifier(ClassifierMixin, _Networks):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any) -> Self:
-        self._mix = NetworkMix(check_count("n_estimators", self.n_estimators), seed_and_threads(self)[0])
+        self._mix = NetworkMix(
+            check_count("n_estimators", self.n_estimators), seed_and_threads(self)[0]
+        )
         inputs, y = self._learn_encoding(X, y)
         self.classes_, targets = np.unique(y, return_inverse=True)
         self._mix.fit(inputs, targets, self.encoder_.encoder.variable, len(self.classes_))

@@ -93,7 +93,11 @@ class Member:
                 raise InputError(f"Member {self.name} predicts more than one value per row.")
             return self._finite(found.ravel())
         own = self.classes
-        if own is None or (votes and not self.bare_tree) or not hasattr(self.model, "predict_proba"):
+        if (
+            own is None
+            or (votes and not self.bare_tree)
+            or not hasattr(self.model, "predict_proba")
+        ):
             positions = self._positions(self._labelled(self.model.predict(X)), classes)
             return np.eye(len(classes), dtype=np.float32)[positions]
         probabilities = self._finite(np.asarray(self.model.predict_proba(X, **unchecked)))
@@ -142,7 +146,9 @@ class Members:
         if len({isinstance(own[0], str) for own in [labels, *known]}) > 1:
             raise InputError("The labels of y and of the members must all be text or all numbers.")
         every = np.unique(np.concatenate([labels, *known]))
-        return replace(self, classes=every if labels.dtype.kind in "UO" else every.astype(labels.dtype))
+        return replace(
+            self, classes=every if labels.dtype.kind in "UO" else every.astype(labels.dtype)
+        )
 
     def outputs(self, X: Any, wanted: np.ndarray | None = None) -> np.ndarray:
         """Rows x members (x classes). Each member is called only on its rows of `wanted`."""

@@ -101,7 +101,10 @@ class NetworkMix:
             if not len(group):
                 break
             widths = np.array(
-                [[len(turned), *hidden_units(depth, variables, classes, rng), classes] for _ in group]
+                [
+                    [len(turned), *hidden_units(depth, variables, classes, rng), classes]
+                    for _ in group
+                ]
             )
             # The networks of one depth train as one stack, padded with weights of zero.
             layers = []

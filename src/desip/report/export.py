@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from tabulate import tabulate
 
-from desip.files import atomic, write_text
+from desip.files import write_text
 
 _NAME_COLUMNS = ["dataset", "pool", "method"]
 
@@ -21,16 +21,19 @@ class Table:
 
 
 def _no_formula(cell: object) -> object:
-    formula = isinstance(cell, str) and re.match(r"[=@\t\r]|[-+](?![\d.]+%?$)", cell)
+    formula = isinstance(cell, str) and re.match(r"[=@\t\r]|[-+](?![\d.]*%?$)", cell)
     return f"'{cell}" if formula else cell
 
 
-def write_csv(path: Path, frame: pd.DataFrame) -> None:
+def as_csv(frame: pd.DataFrame) -> str:
     frame = frame.rename(columns=_no_formula)
     for name in frame.select_dtypes(exclude="number"):
         frame[name] = frame[name].map(_no_formula)
-    with atomic(path) as scratch:
-        frame.to_csv(scratch, index=False)
+    return frame.to_csv(index=False, lineterminator="\n")
+
+
+def write_csv(path: Path, frame: pd.DataFrame) -> None:
+    write_text(path, as_csv(frame))
 
 
 def read_csv(path: Path) -> pd.DataFrame:

@@ -14,7 +14,9 @@ _FRONT_COLUMNS = ["repeat", "correlation", "top_accuracy", *MEASURES, *POINTS]
 
 def _grid(values: dict[str, np.ndarray], **axes: Iterable) -> pd.DataFrame:
     index = pd.MultiIndex.from_product([list(axis) for axis in axes.values()], names=list(axes))
-    return pd.DataFrame({name: array.ravel() for name, array in values.items()}, index).reset_index()
+    return pd.DataFrame(
+        {name: array.ravel() for name, array in values.items()}, index
+    ).reset_index()
 
 
 def _spread(values: np.ndarray) -> np.ndarray:
@@ -49,8 +51,12 @@ def _front(record: Arrays, repeat: int) -> pd.DataFrame:
     return pd.DataFrame(dict(zip(_FRONT_COLUMNS, columns, strict=True)))
 
 
-def gather(records: Iterable[Arrays], methods: list[str], size_from_test: bool) -> dict[str, pd.DataFrame]:
-    kept: dict[str, list] = {name: [] for name in ("scores", "usage", "curves", "test_ratio", "stage_seconds", "seconds")}
+def gather(
+    records: Iterable[Arrays], methods: list[str], size_from_test: bool
+) -> dict[str, pd.DataFrame]:
+    kept: dict[str, list] = {
+        name: [] for name in ("scores", "usage", "curves", "test_ratio", "stage_seconds", "seconds")
+    }
     decomposition, fronts, regression = _BiasAndVariance(len(methods)), [], False
     for repeat, record in enumerate(records):
         for name, found in kept.items():
@@ -81,11 +87,17 @@ def gather(records: Iterable[Arrays], methods: list[str], size_from_test: bool) 
     by_size = {"mean": curves.mean(axis=0), "std": _spread(curves)}
     seconds = np.column_stack([own_seconds, stage_seconds])
     stages = [("evaluate", ""), ("split", ""), ("train", ""), *(("select", one) for one in methods)]
-    timings = pd.DataFrame([*stages, ("learn", "")][: seconds.shape[1]], columns=["stage", "method"])
+    timings = pd.DataFrame(
+        [*stages, ("learn", "")][: seconds.shape[1]], columns=["stage", "method"]
+    )
     return {
         "summary": pd.DataFrame(summary),
-        "scores": _grid({"score": scores, "size": sizes}, repeat=range(len(scores)), method=methods),
-        "curves": _grid(by_size, method=methods, rows=["training", "test"], size=range(1, members + 1)).dropna(subset="mean"),
+        "scores": _grid(
+            {"score": scores, "size": sizes}, repeat=range(len(scores)), method=methods
+        ),
+        "curves": _grid(
+            by_size, method=methods, rows=["training", "test"], size=range(1, members + 1)
+        ).dropna(subset="mean"),
         "usage": _grid({"share": usage.mean(axis=0)}, method=methods, member=range(members)),
         "fronts": pd.concat(fronts) if fronts else pd.DataFrame(columns=_FRONT_COLUMNS),
         "timings": timings.assign(total=seconds.sum(axis=0), median=np.median(seconds, axis=0)),

@@ -135,8 +135,12 @@ class Results:
     @cached_property
     def comparisons(self) -> list[Comparison]:
         study, found = self.about["study"], []
-        for (metric, pool), summary in self.tables["summary"].groupby(["metric", "pool"], sort=False):
-            timed = any(self.about["sources"][name]["recipe"]["time"] for name in summary["dataset"])
+        for (metric, pool), summary in self.tables["summary"].groupby(
+            ["metric", "pool"], sort=False
+        ):
+            timed = any(
+                self.about["sources"][name]["recipe"]["time"] for name in summary["dataset"]
+            )
             fresh = not (timed or study["fixed_split"] or study["score_all_rows"])
             scores = self.tables["scores"].merge(summary[["dataset", "pool", "method"]])
             found.append(Comparison(str(pool), str(metric), summary, scores, fresh))

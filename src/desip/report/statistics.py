@@ -80,6 +80,8 @@ def pairwise_wilcoxon(scores: pd.DataFrame) -> pd.DataFrame:
     """Methods x methods p-values, with Holm's correction over all pairs."""
     pairs = list(combinations(scores, 2))
     table = pd.DataFrame(1.0, scores.columns, scores.columns)
-    for (a, b), p in zip(pairs, holm([wilcoxon(scores[a] - scores[b]) for a, b in pairs]), strict=True):
+    for (a, b), p in zip(
+        pairs, holm([wilcoxon(scores[a] - scores[b]) for a, b in pairs]), strict=True
+    ):
         table.loc[a, b] = table.loc[b, a] = p
     return table

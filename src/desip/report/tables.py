@@ -16,7 +16,9 @@ def labelled(cells: pd.DataFrame, first: str = "Data set") -> pd.DataFrame:
 
 
 def means_with_spread(means: pd.DataFrame, spreads: pd.DataFrame) -> pd.DataFrame:
-    return pd.DataFrame(np.frompyfunc(with_spread, 2, 1)(means, spreads), means.index, means.columns)
+    return pd.DataFrame(
+        np.frompyfunc(with_spread, 2, 1)(means, spreads), means.index, means.columns
+    )
 
 
 def headline(one: Comparison) -> Table:
@@ -35,7 +37,9 @@ def headline(one: Comparison) -> Table:
         cells["Mean rank"] = overall["rank"].map("{:.2f}".format)
         cells["W/D/L"] = [tally(one.record(method)) for method in overall.index]
         cells["p"] = overall["p"].map(probability)
-        caption += " W/D/L counts data sets, and p is Wilcoxon's across them with Holm's correction."
+        caption += (
+            " W/D/L counts data sets, and p is Wilcoxon's across them with Holm's correction."
+        )
         if not np.isnan(p := statistics.friedman(one.merit)):
             caption += f" Friedman's test that all methods rank alike gives {p_is(p)}."
     return Table(f"gains_{one.key}", f"Methods for {one.title}", caption, labelled(cells, "Method"))
@@ -49,7 +53,9 @@ def details(one: Comparison) -> Iterator[Table]:
         labelled(means_with_spread(one.wide("mean"), one.wide("std"))),
     )
     if one.rivals and one.overall["low"].notna().any():
-        p = pd.DataFrame({name: [lead.p for lead in one.leads[name]] for name in one.rivals}, one.datasets)
+        p = pd.DataFrame(
+            {name: [lead.p for lead in one.leads[name]] for name in one.rivals}, one.datasets
+        )
         yield Table(
             f"t_tests_{one.key}",
             f"Tests within each data set for {one.title}",
@@ -74,8 +80,13 @@ def at_sizes(results: Results, one: Comparison) -> dict[str, pd.DataFrame]:
     curves = one.own_rows(results.tables["curves"]).query("rows == 'test'")
     if curves.empty:
         return {}
-    curves = curves.pivot(index="dataset", columns=["size", "method"], values="mean").loc[one.datasets]
-    members, methods = one.summary["members"].max(), [name for name in one.methods if name in curves[1]]
+    curves = curves.pivot(index="dataset", columns=["size", "method"], values="mean").loc[
+        one.datasets
+    ]
+    members, methods = (
+        one.summary["members"].max(),
+        [name for name in one.methods if name in curves[1]],
+    )
     best = curves.T.groupby(level="method").agg("min" if one.regression else "max").T
     return {
         "As run": one.wide("mean")[methods],
@@ -99,10 +110,14 @@ def sizes(results: Results, one: Comparison) -> Iterator[Table]:
 
 def provenance(results: Results) -> Iterator[Table]:
     sources = pd.DataFrame(results.about["sources"]).T
-    cells = sources[["task", "target", "rows"]].assign(variables=sources["columns"].map(len), credit=sources["credit"])
+    cells = sources[["task", "target", "rows"]].assign(
+        variables=sources["columns"].map(len), credit=sources["credit"]
+    )
     yield Table("datasets", "Data sets", "As read.", labelled(cells.rename(columns=str.capitalize)))
     timings = results.tables["timings"]
-    seconds = timings.groupby((timings["stage"] + " " + timings["method"]).str.strip(), sort=False)["total"].sum()
+    seconds = timings.groupby((timings["stage"] + " " + timings["method"]).str.strip(), sort=False)[
+        "total"
+    ].sum()
     seconds = pd.concat([pd.Series({"prepare": sources["seconds"].sum()}), seconds])
     yield Table(
         "timings",

@@ -75,14 +75,22 @@ ORDERINGS = {
 METHODS: dict[str, dict[str, Method]] = {
     "regression": {
         **_shared(votes=False),
-        **with_desip({name: pruning(path, "desip") for name, path in ORDERINGS["regression"].items()}),
+        **with_desip(
+            {name: pruning(path, "desip") for name, path in ORDERINGS["regression"].items()}
+        ),
         **{rule: _competence(rule) for rule in ("ds", "dw", "dws")},
     },
     "classification": {
         **_shared(votes=True),
-        **{f"rank_{c}": _criterion(c, "rank") for c in ("di", "ea", "ba", "kw", "med", "corr", "top", "validation")},
+        **{
+            f"rank_{c}": _criterion(c, "rank")
+            for c in ("di", "ea", "ba", "kw", "med", "corr", "top", "validation")
+        },
         **{f"search_{c}": _criterion(c, "ga") for c in ("ea", "med", "corr", "top")},
-        **{name: pruning(path, "baseline", True) for name, path in ORDERINGS["classification"].items()},
+        **{
+            name: pruning(path, "baseline", True)
+            for name, path in ORDERINGS["classification"].items()
+        },
         **{rule: _competence(rule, votes=True) for rule in ("knora_u", "knora_e", "ola")},
     },
 }

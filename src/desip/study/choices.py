@@ -22,6 +22,11 @@ class Pool:
     settings: dict[str, Any]
     members: int  # For planning. An ensemble's default size is a guess.
 
+    @property
+    def needs_validation(self) -> bool:
+        """Whether its members all see every row, so that nothing else can judge them."""
+        return self.trainer.endswith("train_mix")
+
     def classes(self) -> list[str]:
         return list(_classes(self.settings))
 
@@ -74,7 +79,10 @@ def find_pool(name: str, task: Task, config: Config) -> Pool:
     given, kind = own.model_dump(by_alias=True), "Regressor" if regression else "Classifier"
     spec: Any = given["ensemble"] or given["members"]
     if own.pool == "trees":
-        spec = {"class": f"sklearn.ensemble.RandomForest{kind}", "parameters": {"n_estimators": size}}
+        spec = {
+            "class": f"sklearn.ensemble.RandomForest{kind}",
+            "parameters": {"n_estimators": size},
+        }
     elif own.bag:
         parameters = {"estimator": given["bag"], "n_estimators": size}
         spec = {"class": f"sklearn.ensemble.Bagging{kind}", "parameters": parameters}
@@ -98,7 +106,12 @@ def _own_orderings(config: Config) -> dict[str, Method]:
 
 
 def method_names(config: Config) -> set[str]:
-    return {*METHODS["regression"], *METHODS["classification"], *config.methods, *_own_orderings(config)}
+    return {
+        *METHODS["regression"],
+        *METHODS["classification"],
+        *config.methods,
+        *_own_orderings(config),
+    }
 
 
 def find_method(name: str, task: Task, config: Config, via: tuple[str, ...] = ()) -> Method | None:
@@ -126,7 +139,9 @@ def find_method(name: str, task: Task, config: Config, via: tuple[str, ...] = ()
         try:
             inspect.signature(_imported(path)).bind(None, None, **_call_settings(method))
         except TypeError as error:
-            raise InputError(f"Method '{name}' cannot call {path}(outputs, targets, ...): {error}") from error
+            raise InputError(
+                f"Method '{name}' cannot call {path}(outputs, targets, ...): {error}"
+            ) from error
     return method
 
 

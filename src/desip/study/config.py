@@ -4,8 +4,10 @@ import difflib
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
+import yaml
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -22,6 +24,11 @@ from desip.errors import InputError
 # One visible path component. Braces (7b and 7d) would be wildcards to Snakemake.
 NAME_PATTERN = r"(?![-.'\s])[^/\\\x7b\x7d\x00-\x1f]{1,60}"
 
+RULE_NAMES = {
+    *("all", "default", "download", "prepare", "split", "train", "learn", "prune", "archive"),
+    *("evaluate", "summarise", "describe", "tabulate", "plot", "page"),
+}
+
 
 def _safe(name: str) -> str:
     if not re.fullmatch(NAME_PATTERN, name):
@@ -32,7 +39,28 @@ def _safe(name: str) -> str:
     return name
 
 
+def _with_numbers(value: Any) -> Any:
+    """YAML reads 1e-3 as text."""
+    if isinstance(value, dict):
+        return {key: _with_numbers(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_numbers(item) for item in value]
+    return (
+        float(value)
+        if isinstance(value, str) and re.fullmatch(r"-?\d+\.?\d*[eE][-+]?\d+", value)
+        else value
+    )
+
+
+def _free(name: str) -> str:
+    if name in RULE_NAMES:
+        raise ValueError("a rule of the workflow has this name, so choose another")
+    return name
+
+
 Name = Annotated[str, AfterValidator(_safe)]
+Parameters = Annotated[dict[str, Any], AfterValidator(_with_numbers)]
+Target = Annotated[Name, AfterValidator(_free)]
 Names = Annotated[list[str], Field(min_length=1), AfterValidator(lambda v: list(dict.fromkeys(v)))]
 
 
@@ -55,7 +83,7 @@ class Model(Section):
     """An estimator. A parameter may be a mapping with `class` and `parameters` in its turn."""
 
     class_: str = Field(alias="class")
-    parameters: dict[str, Any] = {}
+    parameters: Parameters = {}
 
 
 class OwnPool(Section):
@@ -78,7 +106,7 @@ class OwnPool(Section):
 class OwnMethod(Section):
     method: str | None = None
     ordering: str | None = None
-    parameters: dict[str, Any] | None = None
+    parameters: Parameters | None = None
     size: Literal["auto"] | int | float | None = None
     n_neighbors: PositiveInt | None = None
     metric: Literal["manhattan", "euclidean", "mahalanobis", "outputs"] | None = None
@@ -127,8 +155,8 @@ class Config(Section):
     datasets: dict[Name, OwnTable] = {}
     pools: dict[Name, OwnPool] = {}
     methods: dict[Name, OwnMethod] = {}
-    studies: dict[Name, Study] = {}
-    suites: dict[Name, Names] = {}
+    studies: dict[Target, Study] = {}
+    suites: dict[Target, Names] = {}
 
 
 DEFAULT_METHODS: dict[Task, list[str]] = {
@@ -162,14 +190,28 @@ def _explain(problem: Mapping[str, Any]) -> str:
     place, message = [str(part) for part in problem["loc"]], problem["msg"]
     if problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
         section: Any = _SECTIONS.get(place[0], Config) if len(place) <= 3 else None
-        fields = getattr(section, "model_fields", None) or getattr(section, "__dataclass_fields__", None)
+        fields = getattr(section, "model_fields", None) or getattr(
+            section, "__dataclass_fields__", None
+        )
         message = f"unknown key. Nearest: {nearest(place[-1], fields or ['class', 'parameters'])}"
     return f"  {'.'.join(part for part in place if part != '[key]')}: {message}"
 
 
+def read_yaml(path: Path) -> dict[str, Any]:
+    try:
+        content = yaml.safe_load(path.read_bytes())
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path} must map keys such as `methods` and `pools` to their settings.")
+    return content
+
+
 def parse_config(raw: Mapping[str, Any]) -> Config:
     try:
-        return Config.model_validate({key: value for key, value in raw.items() if value is not None})
+        return Config.model_validate(
+            {key: value for key, value in raw.items() if value is not None}
+        )
     except ValidationError as error:
         problems = "\n".join(_explain(problem) for problem in error.errors())
         raise InputError(f"The config is not valid:\n{problems}") from None

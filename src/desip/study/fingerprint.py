@@ -42,7 +42,9 @@ def _version(package: str) -> str:
     try:
         return metadata.version(_DISTRIBUTIONS.get(package, package))
     except metadata.PackageNotFoundError:
-        return str([metadata.version(one) for one in metadata.packages_distributions().get(package, [])])
+        return str(
+            [metadata.version(one) for one in metadata.packages_distributions().get(package, [])]
+        )
 
 
 def _imports(node: ast.AST, package: str) -> Iterator[str]:

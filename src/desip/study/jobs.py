@@ -23,7 +23,9 @@ def _job(stage: str, *code: str, **settings: Any) -> str:
 
 
 def _report_files(pattern: str) -> str:
-    return digest([file_digest(path) for path in sorted(Path(str(files("desip.report"))).glob(pattern))])
+    return digest(
+        [file_digest(path) for path in sorted(Path(str(files("desip.report"))).glob(pattern))]
+    )
 
 
 class Jobs:
@@ -41,7 +43,9 @@ class Jobs:
 
     def prepare(self, w: Wildcards) -> str:
         source = self.plan.source(w.dataset)
-        return _job("prepare", recipe=asdict(source.recipe), builtin=source.builtin, sha256=source.sha256)
+        return _job(
+            "prepare", recipe=asdict(source.recipe), builtin=source.builtin, sha256=source.sha256
+        )
 
     def split(self, w: Wildcards) -> str:
         # A user's table is seeded without its name, so renaming a file changes no result.
@@ -50,7 +54,9 @@ class Jobs:
 
     def train(self, w: Wildcards) -> str:
         pool = self.plan.pool(w.dataset, w.pool)
-        return _job("train", pool.trainer, *pool.classes(), trainer=pool.trainer, settings=pool.settings)
+        return _job(
+            "train", pool.trainer, *pool.classes(), trainer=pool.trainer, settings=pool.settings
+        )
 
     def learn(self, w: Wildcards) -> str:
         path = w.step.replace("-", ":")
@@ -63,7 +69,9 @@ class Jobs:
     def select(self, w: Wildcards) -> str:
         method = self.plan.method(w.dataset, w.method)
         code = filter(None, [method.selector, method.settings.get("ordering")])
-        return _job("select", *code, selector=method.selector, settings=method.settings, votes=method.votes)
+        return _job(
+            "select", *code, selector=method.selector, settings=method.settings, votes=method.votes
+        )
 
     def _methods(self, w: Wildcards) -> dict:
         names = self.plan.parts[w.study][w.dataset, w.pool].methods
@@ -82,7 +90,10 @@ class Jobs:
         return self.plan.score_files(w.study)
 
     def reading_files(self, w: Wildcards) -> list[str]:
-        return [f"{TABLE}.json".format(dataset=name) for name in self.plan.config.studies[w.study].datasets]
+        return [
+            f"{TABLE}.json".format(dataset=name)
+            for name in self.plan.config.studies[w.study].datasets
+        ]
 
     def summarise(self, w: Wildcards) -> str:
         parts = [
@@ -90,7 +101,9 @@ class Jobs:
             for p in self.plan.parts[w.study].values()
         ]
         study = self.plan.config.studies[w.study]
-        return _job("summarise", parts=parts, size_from_test=study.size_from_test, protocol=study.protocol)
+        return _job(
+            "summarise", parts=parts, size_from_test=study.size_from_test, protocol=study.protocol
+        )
 
     def describe(self, w: Wildcards) -> str:
         study = self.plan.config.studies[w.study]
@@ -104,9 +117,18 @@ class Jobs:
                 name: {"source": method.source, "settings": method.settings}
                 for name, method in methods.items()
             },
-            "pools": {f"{p.pool} for {self.plan.source(p.dataset).task}": self.plan.pool(p.dataset, p.pool).settings for p in parts},
+            "pools": {
+                f"{p.pool} for {self.plan.source(p.dataset).task}": self.plan.pool(
+                    p.dataset, p.pool
+                ).settings
+                for p in parts
+            },
             "sources": {
-                name: {"credit": source.credit, "sha256": source.sha256, "recipe": asdict(source.recipe)}
+                name: {
+                    "credit": source.credit,
+                    "sha256": source.sha256,
+                    "recipe": asdict(source.recipe),
+                }
                 for name in study.datasets
                 for source in [self.plan.source(name)]
             },
@@ -123,4 +145,6 @@ class Jobs:
         return self._rendering("page", "*.jinja")
 
     def _rendering(self, stage: str, pattern: str) -> str:
-        return json.dumps(json.loads(_job(stage)) | {"files": _report_files(pattern)}, sort_keys=True)
+        return json.dumps(
+            json.loads(_job(stage)) | {"files": _report_files(pattern)}, sort_keys=True
+        )

@@ -50,7 +50,10 @@ class Plan:
             except InputError as error:
                 raise InputError(f"Study '{name}': {error}") from error
         self.targets = {name: [name] for name in config.studies} | config.suites
-        for names, known in ((config.run, self.targets), *((s, config.studies) for s in config.suites.values())):
+        for names, known in (
+            (config.run, self.targets),
+            *((s, config.studies) for s in config.suites.values()),
+        ):
             for name in set(names) - set(known):
                 raise unknown("study", name, known)
 
@@ -76,8 +79,12 @@ class Plan:
                 found = self.pool(dataset, pool)
                 found.check(source.rows, source.inputs, source.classes)
                 for method in methods:
-                    fixed_size(self.method(dataset, method).settings.get("size", "auto"), found.members)
-                folder = Path(SCORES.format(study=name, dataset=dataset, pool=pool, split="", block="")).parent
+                    fixed_size(
+                        self.method(dataset, method).settings.get("size", "auto"), found.members
+                    )
+                folder = Path(
+                    SCORES.format(study=name, dataset=dataset, pool=pool, split="", block="")
+                ).parent
                 parts.append(Part(dataset, pool, key, methods, _blocks(study, source, folder, key)))
         return parts
 
@@ -93,7 +100,9 @@ class Plan:
             for block in part.blocks
         ]
 
-    def resources(self, dataset: str, pool: str | None = None, block: str = "0-1") -> tuple[int, int]:
+    def resources(
+        self, dataset: str, pool: str | None = None, block: str = "0-1"
+    ) -> tuple[int, int]:
         """Megabytes and minutes, with room to spare. A job holds one repeat at a time."""
         source, (start, stop) = self.source(dataset), map(int, block.split("-"))
         members = self.pool(dataset, pool).members if pool else 0
@@ -106,7 +115,9 @@ def _check_split(dataset: str, source: Source, study: Study) -> None:
     if study.folds and source.recipe.time:
         raise InputError(f"'{dataset}' is split by time, which does not go with `folds`.")
     if (study.folds or 0) > (units := source.groups or source.rows):
-        raise InputError(f"'{dataset}' has {units} rows or groups, too few for {study.folds} folds.")
+        raise InputError(
+            f"'{dataset}' has {units} rows or groups, too few for {study.folds} folds."
+        )
 
 
 def _blocks(study: Study, source: Source, scored: Path, split: str) -> list[str]:

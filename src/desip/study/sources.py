@@ -57,7 +57,9 @@ def _own(name: str, table: OwnTable) -> Source:
     found = json.loads(kept.read_text(encoding="utf-8"))
     sizes = {key: found[key] for key in ("task", "rows", "inputs", "classes", "groups")}
     reading = reading_report(name, found)
-    return Source(recipe=recipe, credit=table.credit, path=str(path), sha256=sha256, reading=reading, **sizes)
+    return Source(
+        recipe=recipe, credit=table.credit, path=str(path), sha256=sha256, reading=reading, **sizes
+    )
 
 
 def find_source(name: str, config: Config) -> Source:

@@ -40,7 +40,9 @@ def parse_arff(text: str) -> pd.DataFrame:
             continue
         number = header.count("\n") + lines.line_num
         if row[0].startswith("{"):
-            raise InputError(f"Line {number} is sparse ARFF. Save the table as dense ARFF or as CSV.")
+            raise InputError(
+                f"Line {number} is sparse ARFF. Save the table as dense ARFF or as CSV."
+            )
         if len(row) < len(kinds) or any(row[len(kinds) :]):
             raise InputError(f"Line {number} has {len(row)} values for {len(kinds)} attributes.")
         rows[number] = [None if cell in ("?", "") else cell for cell in row[: len(kinds)]]

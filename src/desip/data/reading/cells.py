@@ -82,12 +82,19 @@ class TextColumn:
         year_last = self.cells.index.isin(parts.index)
         read = [
             pd.to_datetime(cells, format="mixed", dayfirst=order, utc=True, errors="coerce")
-            for cells, order in ((self.cells[year_last], day_first), (self.cells[~year_last], False))
+            for cells, order in (
+                (self.cells[year_last], day_first),
+                (self.cells[~year_last], False),
+            )
         ]
         dates = pd.concat([part.dt.as_unit("us") for part in read]).sort_index()
-        wrong = dates.isna() | ((second if day_first else first) > 12).reindex(dates.index, fill_value=False)
+        wrong = dates.isna() | ((second if day_first else first) > 12).reindex(
+            dates.index, fill_value=False
+        )
         if wrong.any():
-            raise self._refuse(wrong, "which is no date like the rest. Correct it or list it under `missing`.")
+            raise self._refuse(
+                wrong, "which is no date like the rest. Correct it or list it under `missing`."
+            )
         return dates.dt.tz_localize(None).reindex(self.index)
 
     def levels(self) -> pd.Series:
@@ -128,7 +135,9 @@ def type_columns(frame: pd.DataFrame, recipe: Recipe, separator: str) -> pd.Data
             codes = pd.to_numeric(pd.Series(recipe.missing), errors="coerce")
             numbers = column.astype(float)
             typed[name] = numbers.where(np.isfinite(numbers) & ~numbers.isin(codes))
-        elif column.dtype.kind == "M" or (column.dtype == "category" and name not in recipe.numeric):
+        elif column.dtype.kind == "M" or (
+            column.dtype == "category" and name not in recipe.numeric
+        ):
             typed[name] = column
         else:
             texts[name] = TextColumn(str(name), column, recipe)

@@ -74,15 +74,21 @@ def _delimited(text: str, recipe: Recipe, expected: list[str]) -> Raw:
 
 
 def _workbook(path: Path, recipe: Recipe, expected: list[str]) -> Raw:
-    sheets = pd.read_excel(path, None, header=None, dtype=object, na_filter=False, engine="calamine")
+    sheets = pd.read_excel(
+        path, None, header=None, dtype=object, na_filter=False, engine="calamine"
+    )
     filled = [name for name, grid in sheets.items() if len(grid)]
     likely = [name for name in filled if header_row(sheets[name], expected) is not None] or filled
     if recipe.sheet is not None:
         likely = [name for name in filled if name.casefold() == recipe.sheet.casefold()]
     if len(likely) != 1:
-        raise InputError(f"Set `sheet` to the one that holds the table. Sheets with cells: {filled}.")
+        raise InputError(
+            f"Set `sheet` to the one that holds the table. Sheets with cells: {filled}."
+        )
     frame, notes = find_table(sheets[likely[0]], expected, recipe.header)
-    return Raw(frame.mask(frame == "").infer_objects(), notes=[f"Read sheet '{likely[0]}'.", *notes])
+    return Raw(
+        frame.mask(frame == "").infer_objects(), notes=[f"Read sheet '{likely[0]}'.", *notes]
+    )
 
 
 def read_raw(path: Path, recipe: Recipe, expected: list[str]) -> Raw:

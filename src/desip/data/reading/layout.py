@@ -27,7 +27,9 @@ def find_column(name: str, columns: Iterable[str]) -> str:
     if not alike:
         by_plain = {plain(one): one for one in columns}
         near = difflib.get_close_matches(plain(name), by_plain, n=5, cutoff=0)
-        raise InputError(f"There is no column '{name}'. Nearest: {[by_plain[one] for one in near]}.")
+        raise InputError(
+            f"There is no column '{name}'. Nearest: {[by_plain[one] for one in near]}."
+        )
     return alike[0]
 
 
@@ -37,10 +39,6 @@ def header_row(grid: pd.DataFrame, expected: list[str]) -> int | None:
     rows = [[plain(cell) for cell in row] for row in grid[:HEADER_WITHIN].to_numpy()]
     scores = [(len(wanted & set(row)), len(row) - row.count("")) for row in rows]
     return scores.index(max(scores)) if scores and max(scores)[0] else None
-
-
-def _is_label(cell: object) -> bool:
-    return isinstance(cell, str) and any(letter.isalpha() or letter in "#-=*" for letter in cell[:2])
 
 
 def find_table(
@@ -92,8 +90,15 @@ def _aligned(names: list[str], body: pd.DataFrame, width: int) -> list[str]:
 def _not_data(body: pd.DataFrame, names: list[str], filled: np.ndarray) -> np.ndarray:
     other = np.array((body == names).all(axis=1))
     first = body[0].to_numpy(object)
-    for row in np.flatnonzero((filled == 1) & (len(names) > 2)):
-        other[row] |= _is_label(first[row]) and not re.match(r"-\.?\d", first[row])
+    last_full = np.flatnonzero(filled > 1).max(initial=-1)
+    for row in np.flatnonzero((filled == 1) & (len(names) > 1)):
+        text = str(first[row])
+        footnote = (
+            row > last_full
+            and re.search(r"[^\W\d]{2}", text)
+            and text not in first[: last_full + 1]
+        )
+        other[row] |= bool(footnote) or text.startswith("#")
     for row in range(len(body))[:-6:-1]:
         label = next(cell for cell in body.iloc[row] if cell != "")
         # "average" can also be a level, but then it occurs further up as well.

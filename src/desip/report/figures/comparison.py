@@ -36,11 +36,17 @@ def gains(one: Comparison) -> Picture:
     for (row, column), value in np.ndenumerate(table):
         text = signed(value) if abs(value) < 99.5 else f"{value:+.0f}"
         ink = "white" if abs(value) > 0.6 * reach else "black"
-        axes.text(column, row, text, ha="center", va="center", color=ink, size=min(8, 90 / table.shape[1]))
-    axes.set_xticks(range(len(one.rivals)), one.rivals, rotation=35, ha="right", rotation_mode="anchor")
+        axes.text(
+            column, row, text, ha="center", va="center", color=ink, size=min(8, 90 / table.shape[1])
+        )
+    axes.set_xticks(
+        range(len(one.rivals)), one.rivals, rotation=35, ha="right", rotation_mode="anchor"
+    )
     name_rows(axes, one.datasets)
     figure.colorbar(image, extend="both", aspect=max(10, len(table)))
-    caption = f"Gain over the full pool ({one.gain_name}) per data set, for {one.title}. Blue is better."
+    caption = (
+        f"Gain over the full pool ({one.gain_name}) per data set, for {one.title}. Blue is better."
+    )
     return Picture(f"gains_{one.key}", caption, figure, "scores")
 
 
@@ -86,8 +92,12 @@ def curves(results: Results, one: Comparison, colours: Colours) -> Iterator[Pict
             for method, line in table[table["rows"] == rows].groupby("method", sort=False):
                 size, mean, error = line["size"], line["mean"], line["std"] / np.sqrt(repeats)
                 style = "-" if method.startswith("desip") else "--"
-                (lines[method],) = axes.plot(size, mean, style, color=colours[method], linewidth=1.3)
-                axes.fill_between(size, mean - error, mean + error, color=colours[method], alpha=0.1, linewidth=0)
+                (lines[method],) = axes.plot(
+                    size, mean, style, color=colours[method], linewidth=1.3
+                )
+                axes.fill_between(
+                    size, mean - error, mean + error, color=colours[method], alpha=0.1, linewidth=0
+                )
             lines[BASELINE] = axes.axhline(mean.iloc[-1], color=colours[BASELINE], linewidth=0.8)
             axes.set(title=f"{dataset}, {rows} rows", xlabel="Members", ylabel=one.metric_name)
             axes.locator_params(axis="x", integer=True)
@@ -101,7 +111,11 @@ def curves(results: Results, one: Comparison, colours: Colours) -> Iterator[Pict
 
 def time_taken(results: Results, colours: Colours) -> Iterator[Picture]:
     """Only for studies whose data sets differ enough in size to show a trend."""
-    table = results.tables["timings"].query("stage in ['train', 'select'] and method != @BASELINE").copy()
+    table = (
+        results.tables["timings"]
+        .query("stage in ['train', 'select'] and method != @BASELINE")
+        .copy()
+    )
     table["rows"] = table["dataset"].map(lambda name: results.about["sources"][name]["rows"])
     if table["rows"].max() < 50 * table["rows"].min():
         return
@@ -109,14 +123,25 @@ def time_taken(results: Results, colours: Colours) -> Iterator[Picture]:
     lines = {}
     for axes, (pool, own) in zip(each, table.groupby("pool", sort=False), strict=True):
         for method, line in own.sort_values("rows").groupby("method"):
-            look = {"color": colours.get(method, GREY), "marker": "o" if method else "s", "markersize": 3}
-            (lines[method or "training"],) = axes.loglog(line["rows"], line["median"].clip(1e-5), **look, linewidth=0.8)
+            look = {
+                "color": colours.get(method, GREY),
+                "marker": "o" if method else "s",
+                "markersize": 3,
+            }
+            (lines[method or "training"],) = axes.loglog(
+                line["rows"], line["median"].clip(1e-5), **look, linewidth=0.8
+            )
         axes.set(title=pool, xlabel="Rows")
         plain_log(axes.xaxis)
     each[0].set_ylabel("CPU-seconds per repeat")
     plain_log(each[0].yaxis)
     legend(figure, lines)
-    yield Picture("time", "Median time to train a pool, and to fit and apply each method.", figure, "provenance")
+    yield Picture(
+        "time",
+        "Median time to train a pool, and to fit and apply each method.",
+        figure,
+        "provenance",
+    )
 
 
 def pictures(results: Results, colours: Colours) -> Iterator[Picture]:

@@ -24,7 +24,9 @@ def against_published(one: Comparison, paper: pd.DataFrame, colours: Colours) ->
         for name, shift in zip(gap, shifts, strict=True)
     }
     axes.axvline(float(one.regression), color=GREY, linewidth=0.8)
-    axes.set_xlabel("Our MSE over the paper's" if one.regression else "Our accuracy minus the paper's")
+    axes.set_xlabel(
+        "Our MSE over the paper's" if one.regression else "Our accuracy minus the paper's"
+    )
     if one.regression:
         axes.set_xscale("log")
         plain_log(axes.xaxis)
@@ -41,10 +43,21 @@ def pareto_fronts(one: Comparison, fronts: pd.DataFrame, colours: Colours) -> Pi
     marks = {}
     for axes, (dataset, front) in zip(each, first, strict=True):
         front = front.sort_values("correlation")
-        (marks["Pareto front"],) = axes.plot(front["correlation"], front["top_accuracy"], ".-", color=GREY, linewidth=0.6)
+        (marks["Pareto front"],) = axes.plot(
+            front["correlation"], front["top_accuracy"], ".-", color=GREY, linewidth=0.6
+        )
         for (point, marker), area in zip(_MARKERS.items(), (110, 60, 40), strict=True):
             at, colour = front[front[point]], colours.get(f"rank_{point}", GREY)
-            marks[point] = axes.scatter(at["correlation"], at["top_accuracy"], area, "none", marker, edgecolors=colour, linewidths=1.5, zorder=3)
+            marks[point] = axes.scatter(
+                at["correlation"],
+                at["top_accuracy"],
+                area,
+                "none",
+                marker,
+                edgecolors=colour,
+                linewidths=1.5,
+                zorder=3,
+            )
         axes.set(title=dataset, xlabel="Correlation", ylabel="Accuracy of the top 5%")
         axes.margins(0.12)
         axes.locator_params(nbins=3)
@@ -57,13 +70,17 @@ def pareto_fronts(one: Comparison, fronts: pd.DataFrame, colours: Colours) -> Pi
 
 
 def learnt_weights(one: Comparison, fronts: pd.DataFrame, colours: Colours) -> Picture:
-    figure, each = panels(len(MEASURES), 4, 0.22 * len(one.datasets) + 0.8, sharey=True, sharex=True)
+    figure, each = panels(
+        len(MEASURES), 4, 0.22 * len(one.datasets) + 0.8, sharey=True, sharex=True
+    )
     marks = {}
     for axes, measure in zip(each, MEASURES, strict=True):
         axes.axvline(0, color=GREY, linewidth=0.8)
         for point, marker in _MARKERS.items():
             weight = fronts[fronts[point]].groupby("dataset")[measure].mean()[one.datasets]
-            marks[point] = axes.scatter(weight, range(len(weight)), 12, colours.get(f"rank_{point}", GREY), marker)
+            marks[point] = axes.scatter(
+                weight, range(len(weight)), 12, colours.get(f"rank_{point}", GREY), marker
+            )
         axes.set(title=measure, xlim=(-1.05, 1.05), xticks=[-1, 0, 1], xlabel="Weight")
         name_rows(axes, one.datasets)
         axes.grid(axis="y")

@@ -31,7 +31,17 @@ _PALETTE = [
 ]  # fmt: skip
 _USUAL = [
     ["oa", "re", "rfe", "ga", "desip_oa", "desip_re", "desip_rfe", "desip_ga"],
-    ["rank_med", "rank_corr", "rank_top", "rank_ea", "search_med", "search_corr", "search_top", "search_ea", "rank_di"],
+    [
+        "rank_med",
+        "rank_corr",
+        "rank_top",
+        "rank_ea",
+        "search_med",
+        "search_corr",
+        "search_top",
+        "search_ea",
+        "rank_di",
+    ],
 ]
 _FIXED = {"full": "#000000", "adaptive": "#D55E00"}
 _FIXED |= {name: colour for names in _USUAL for name, colour in zip(names, _PALETTE, strict=False)}

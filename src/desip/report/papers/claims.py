@@ -27,11 +27,15 @@ def judged(claim: str, one: Comparison, lead: pd.Series, more: str = "") -> Clai
     return Claim(claim, verdict, f"{gain}; W/D/L {record}; {p_is(p)}. {more}".strip())
 
 
-def beats(claim: str, one: Comparison, better: list[str], worse: list[str], more: str = "") -> list[Claim]:
+def beats(
+    claim: str, one: Comparison, better: list[str], worse: list[str], more: str = ""
+) -> list[Claim]:
     """A claim that some methods beat others on average, if they all ran."""
     if not {*better, *worse} <= set(one.methods):
         return []
-    return [judged(claim, one, one.merit[better].mean(axis=1) - one.merit[worse].mean(axis=1), more)]
+    return [
+        judged(claim, one, one.merit[better].mean(axis=1) - one.merit[worse].mean(axis=1), more)
+    ]
 
 
 def verdicts(claims: list[Claim]) -> Table:
@@ -39,5 +43,7 @@ def verdicts(claims: list[Claim]) -> Table:
         "A claim holds, or does not, when a one-sided Wilcoxon test across the data sets says so at "
         "the 5% level. W/D/L counts the data sets for, level and against."
     )
-    cells = pd.DataFrame(claims, columns=["claim", "verdict", "evidence"]).rename(columns=str.capitalize)
+    cells = pd.DataFrame(claims, columns=["claim", "verdict", "evidence"]).rename(
+        columns=str.capitalize
+    )
     return Table("claims", "The paper's claims", caption, cells)

@@ -23,7 +23,9 @@ TABLE_3 = {
 def theirs(one: Comparison, column: str = "mse") -> pd.DataFrame:
     """The published figures for the data sets and methods that ran."""
     table = published("desip_tables")
-    table["method"] = np.where(table["selection"] == "dynamic", "desip_", "") + table["method"].str.lower()
+    table["method"] = (
+        np.where(table["selection"] == "dynamic", "desip_", "") + table["method"].str.lower()
+    )
     wide = table.pivot(index="dataset", columns="method", values=column)
     methods = [name for name in STATIC + DYNAMIC if name in one.methods]
     return wide.loc[[name for name in one.datasets if name in wide.index], methods]
@@ -43,17 +45,27 @@ def tables(results: Results) -> Iterator[Table]:
 
         sources = results.about["sources"]
         counts = {
-            name: (sources[name]["rows"], TABLE_3[name][0], len(sources[name]["columns"]) + 1, TABLE_3[name][1])
+            name: (
+                sources[name]["rows"],
+                TABLE_3[name][0],
+                len(sources[name]["columns"]) + 1,
+                TABLE_3[name][1],
+            )
             for name in paper.index
         }
         cells = pd.DataFrame(counts, ["Rows", "Rows, paper", "Attributes", "Attributes, paper"]).T
-        yield Table("paper_table3", "Table 3: data sets", "Attributes include the target.", labelled(cells))
+        yield Table(
+            "paper_table3", "Table 3: data sets", "Attributes include the target.", labelled(cells)
+        )
 
         if paper.size:
             found = at_sizes(results, one) | {"Standard deviation": one.wide("std")}
             ratios = pd.DataFrame(
                 {
-                    name: geometric_mean(table.reindex_like(paper) / (theirs(one, "std") if name == "Standard deviation" else paper))
+                    name: geometric_mean(
+                        table.reindex_like(paper)
+                        / (theirs(one, "std") if name == "Standard deviation" else paper)
+                    )
                     for name, table in found.items()
                 }
             )
@@ -68,18 +80,35 @@ def tables(results: Results) -> Iterator[Table]:
 
 def claims(results: Results) -> Iterator[Claim]:
     for one in results.of_paper("desip"):
-        yield from beats("Static pruning is more accurate than the full pool.", one, STATIC, [BASELINE])
+        yield from beats(
+            "Static pruning is more accurate than the full pool.", one, STATIC, [BASELINE]
+        )
         if not {*STATIC, *DYNAMIC} <= set(one.methods):
             continue
         static, dynamic = one.merit[STATIC], one.merit[DYNAMIC]
         pairs = dynamic.to_numpy() > static.to_numpy()
         count = f"Lower in {pairs.sum()} of {pairs.size} pairs; the paper has 36 of 44."
-        yield from beats("DESIP lowers the error of the static orderings.", one, DYNAMIC, STATIC, count)
-        yield judged("The lowest error is mostly DESIP's.", one, dynamic.max(axis=1) - static.max(axis=1))
+        yield from beats(
+            "DESIP lowers the error of the static orderings.", one, DYNAMIC, STATIC, count
+        )
+        yield judged(
+            "The lowest error is mostly DESIP's.", one, dynamic.max(axis=1) - static.max(axis=1)
+        )
         few = at_sizes(results, one)["20% of the pool"].apply(np.log)
         lead = few[["oa", "rfe"]].mean(axis=1) - few["desip_re"]
-        servo = f" On servo, the paper's example: {one.percent(lead['servo']):+.1f}%." if "servo" in lead else ""
-        yield judged("With few members, DESIP with RE beats OA and RFE.", one, lead, f"At 20% of the pool.{servo}")
+        servo = (
+            f" On servo, the paper's example: {one.percent(lead['servo']):+.1f}%."
+            if "servo" in lead
+            else ""
+        )
+        yield judged(
+            "With few members, DESIP with RE beats OA and RFE.",
+            one,
+            lead,
+            f"At 20% of the pool.{servo}",
+        )
         paper = theirs(one)
         above = (one.wide("mean").reindex_like(paper) / paper).apply(np.log).mean(axis=1)
-        yield judged("The errors are within 10% of the published ones, or lower.", one, np.log(1.1) - above)
+        yield judged(
+            "The errors are within 10% of the published ones, or lower.", one, np.log(1.1) - above
+        )

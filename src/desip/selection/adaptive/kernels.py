@@ -43,7 +43,9 @@ class KernelResiduals:
             shrinks = 1 / (values.clip(0) + PENALTIES[:, None])
             for shrink, leverage in zip(shrinks, shrinks @ (rotated**2).T, strict=True):
                 left = known[:tuning] - rotated @ (shrink[:, None] * projected)
-                estimates.append(residuals.held_out(known[:tuning] - left / (1 - leverage[:, None])))
+                estimates.append(
+                    residuals.held_out(known[:tuning] - left / (1 - leverage[:, None]))
+                )
                 solutions.append(vectors @ residuals.final(shrink[:, None] * projected))
         self.solutions = np.array(solutions)
         return np.stack(estimates, axis=1)
@@ -56,6 +58,8 @@ class KernelResiduals:
     def predict(self, points: np.ndarray, trend: np.ndarray) -> np.ndarray:
         total = np.zeros_like(trend)
         for rows in batches(len(points), 16 * LANDMARKS) if self.solutions.any() else []:
-            for features, solution in zip(self._features(points[rows], trend[rows]), self.solutions, strict=True):
+            for features, solution in zip(
+                self._features(points[rows], trend[rows]), self.solutions, strict=True
+            ):
                 total[rows] += features @ solution
         return total

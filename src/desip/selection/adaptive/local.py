@@ -20,7 +20,9 @@ def averagers(
         region, distance = regions[:, :count], distances[:, :count]
         nearness = equal_weights(1 / (distance + 0.1 * distance[:, -1:] + 1e-9) ** 2)
         starts = np.arange(len(points) + 1) * region.shape[1]
-        found.append(csr_array((nearness.ravel(), region.ravel(), starts), (len(points), index.rows)))
+        found.append(
+            csr_array((nearness.ravel(), region.ravel(), starts), (len(points), index.rows))
+        )
     return found
 
 
@@ -35,4 +37,6 @@ def by_local_error(weights: np.ndarray, errors: np.ndarray) -> np.ndarray:
 def by_agreement(weights: np.ndarray, outputs: np.ndarray, combined: np.ndarray) -> np.ndarray:
     """Less weight for a member that strays from the rest, as networks do when they extrapolate."""
     strays = outputs - combined[:, None]
-    return equal_weights(weights / (_relative(np.einsum("nmc,nmc->nm", strays, strays), weights) + 0.5) ** 2)
+    return equal_weights(
+        weights / (_relative(np.einsum("nmc,nmc->nm", strays, strays), weights) + 0.5) ** 2
+    )

@@ -42,7 +42,11 @@ class Adaptive(Selector):
         order = rng.permutation(len(evidence.held_out))
         rows, tuning = evidence.held_out[order], np.arange(min(len(order), TUNING_ROWS))
         outputs, members = _by_class(rows.outputs), evidence.members
-        wanted = rows.targets[:, None] if rows.outputs.ndim == 2 else np.eye(outputs.shape[2])[rows.targets]
+        wanted = (
+            rows.targets[:, None]
+            if rows.outputs.ndim == 2
+            else np.eye(outputs.shape[2])[rows.targets]
+        )
         average = outputs.mean(axis=1, dtype=float)
         with serial_blas():
             if evidence.out_of_bag is None or evidence.in_sample is None:
@@ -53,7 +57,9 @@ class Adaptive(Selector):
                 weights, base = np.full(members, 1 / members), average
                 own_weights = equal_weights(evidence.out_of_bag[order[tuning]])
                 fitted = evidence.in_sample[order]
-                known = Residuals(-_by_class(residuals(fitted.outputs, fitted.targets)), own_weights)
+                known = Residuals(
+                    -_by_class(residuals(fitted.outputs, fitted.targets)), own_weights
+                )
             errors = _by_class(residuals(evidence.ranked.outputs, evidence.ranked.targets))
             self.errors = np.einsum("nmc,nmc->nm", errors, errors)[order]
             groups = self._candidates(rows, base, own_weights, known)
@@ -77,9 +83,15 @@ class Adaptive(Selector):
         self, rows: Rows, base: np.ndarray, weights: np.ndarray, known: Residuals
     ) -> list[np.ndarray]:
         """Fit every change to `base`, and return what each would do to the left-out tuning rows."""
-        self.centre, self.level, self.trend_scale = rows.inputs.mean(axis=0), base.mean(axis=0), _unit_scale(base)
+        self.centre, self.level, self.trend_scale = (
+            rows.inputs.mean(axis=0),
+            base.mean(axis=0),
+            _unit_scale(base),
+        )
         stretches = np.ones_like(self.centre), np.sqrt(relevance(rows.inputs, base))
-        self.stretches = np.array([one * _unit_scale(rows.inputs[:KERNEL_ROWS] * one) for one in stretches])
+        self.stretches = np.array(
+            [one * _unit_scale(rows.inputs[:KERNEL_ROWS] * one) for one in stretches]
+        )
         smooth, near, trend = self._spaces(rows.inputs, base)
 
         tuning, outputs = np.arange(len(weights)), _by_class(rows.outputs)[: len(weights)]
@@ -96,9 +108,14 @@ class Adaptive(Selector):
         def fit_kernel(space: int) -> np.ndarray:
             return self.kernels[space].fit(smooth[space][:KERNEL_ROWS], trend[:KERNEL_ROWS], known)
 
-        return [np.stack(changes, axis=1), *thread_map(fit_kernel, range(len(self.kernels)), self.threads)]
+        return [
+            np.stack(changes, axis=1),
+            *thread_map(fit_kernel, range(len(self.kernels)), self.threads),
+        ]
 
-    def _spaces(self, inputs: np.ndarray, base: np.ndarray) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
+    def _spaces(
+        self, inputs: np.ndarray, base: np.ndarray
+    ) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
         """Two spaces for the kernels, one for the neighbours, and the scaled prediction."""
         plain, relevant = (inputs - self.centre) * self.stretches[:, None]
         trend = (base - self.level) * self.trend_scale

@@ -43,7 +43,9 @@ def static_weights(
         found = [simplex_weights(gram + penalty * disagreement * centring) for penalty in PENALTIES]
         return np.array([np.full(members, 1 / members), *found[::-1]])
 
-    paths = [path(np.sum([*grams[:fold], *grams[fold + 1 :]], axis=0)) for fold in range(len(folds))]
+    paths = [
+        path(np.sum([*grams[:fold], *grams[fold + 1 :]], axis=0)) for fold in range(len(folds))
+    ]
     outputs = rows.outputs.reshape(count, members, -1)
     tried = np.empty((count, len(paths[0]), outputs.shape[2]))
     for fold, weights in zip(folds, paths, strict=True):

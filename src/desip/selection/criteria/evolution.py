@@ -93,7 +93,10 @@ def evolve(
                 distinct.pop(tuple(known), None)
             if children := list(distinct.values()):
                 everyone = population + children
-                scores, evaluations = np.vstack([scores, score(children)]), evaluations + len(children)
+                scores, evaluations = (
+                    np.vstack([scores, score(children)]),
+                    evaluations + len(children),
+                )
                 survivors = crowded_order(scores)[:size]
                 population = [everyone[index] for index in survivors.tolist()]
                 scores, order = scores[survivors], np.arange(size)

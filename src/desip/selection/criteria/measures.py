@@ -9,7 +9,9 @@ NAMES = ("EA", "BA", "KW", "DI")
 
 
 @njit(cache=True, nogil=True)
-def _rows_won(votes: np.ndarray, targets: np.ndarray, counts: np.ndarray, masks: np.ndarray) -> np.ndarray:
+def _rows_won(
+    votes: np.ndarray, targets: np.ndarray, counts: np.ndarray, masks: np.ndarray
+) -> np.ndarray:
     """`masks` is members x ensembles, so that the loops run along the ensembles and vectorise."""
     ensembles, classes = masks.shape[1], max(votes.max(), targets.max()) + 1
     won, wins = np.zeros(ensembles, np.int64), np.empty(ensembles, np.bool_)
@@ -57,4 +59,6 @@ class Measures:
         size = np.maximum(chosen.sum(axis=1), 1)
         mean = chosen @ self.both_right.diagonal() / (size * self.rows)
         mean_square = ((chosen @ self.both_right) * chosen).sum(axis=1) / (size**2 * self.rows)
-        return np.column_stack([self.accuracy(masks), mean, mean - mean_square, mean_square - mean**2])
+        return np.column_stack(
+            [self.accuracy(masks), mean, mean - mean_square, mean_square - mean**2]
+        )

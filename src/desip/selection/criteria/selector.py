@@ -13,7 +13,9 @@ from desip.selection.criteria.search import search_subsets
 from desip.selection.evidence import Choice, Evidence, StaticSelector, equal_weights
 
 COMBINED = ("med", "corr", "top")
-ATOMIC = dict(zip(("ea", "ba", "kw", "di"), np.diag([1.0, 1, 1, -1]), strict=True))  # Less DI is better.
+ATOMIC = dict(
+    zip(("ea", "ba", "kw", "di"), np.diag([1.0, 1, 1, -1]), strict=True)
+)  # Less DI is better.
 
 
 @dataclass
@@ -52,4 +54,6 @@ class ByCriterion(StaticSelector):
         # The paper's baseline is a two-objective search, from which it takes the highest EA.
         columns = np.column_stack([weights, ATOMIC["di"]] if self.criterion == "ea" else [weights])
         measures = Measures(rows)
-        return search_subsets(lambda masks: measures(masks) @ columns, evidence.members, self.seed)[0]
+        return search_subsets(lambda masks: measures(masks) @ columns, evidence.members, self.seed)[
+            0
+        ]

@@ -22,7 +22,9 @@ def _grow(errors: np.ndarray, loss: int) -> np.ndarray:
                 so_far, candidates = total[row], errors[problem, row]
                 for member in range(members):
                     z = so_far + candidates[member]
-                    cost[member] += z * z if loss == _SQUARED else abs(z) if loss == _ABSOLUTE else z
+                    cost[member] += (
+                        z * z if loss == _SQUARED else abs(z) if loss == _ABSOLUTE else z
+                    )
             best, lowest = 0, np.inf
             for member in range(members):
                 if cost[member] < lowest:

@@ -24,7 +24,9 @@ def run(inputs: list[Path], outputs: list[Path], votes: list[bool]) -> None:
         for found, choice, voting in zip(curves, choices, votes, strict=True):
             if "orders" in choice:
                 cast = as_votes if voting else np.asarray
-                found[0] = curve(cast(training.outputs), training.targets, choice["training_orders"], score)
+                found[0] = curve(
+                    cast(training.outputs), training.targets, choice["training_orders"], score
+                )
                 found[1] = curve(cast(pool["test"]), targets, choice["orders"], score)
         record = {
             "scores": score(predictions, targets) / len(targets),

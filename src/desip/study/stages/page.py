@@ -13,8 +13,13 @@ def run(inputs: list[Path], outputs: list[Path]) -> None:
     for picture in pictures:
         picture["png"] = b64encode((figures / f"{picture['name']}.png").read_bytes()).decode()
     settings = {key: about[key] for key in ("study", "methods", "pools", "versions")}
-    environment = Environment(loader=PackageLoader("desip.report", "."), autoescape=True, undefined=StrictUndefined)
+    environment = Environment(
+        loader=PackageLoader("desip.report", "."), autoescape=True, undefined=StrictUndefined
+    )
     page = environment.get_template("page.html.jinja").render(
-        about=about, pictures=pictures, settings=json.dumps(settings, indent=2, ensure_ascii=False), **findings
+        about=about,
+        pictures=pictures,
+        settings=json.dumps(settings, indent=2, ensure_ascii=False),
+        **findings,
     )
     write_text(outputs[0], page)

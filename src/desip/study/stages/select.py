@@ -8,7 +8,9 @@ from desip.selection.evidence import as_votes
 from desip.study.stages.records import evidence_of, write_repeats
 
 
-def run(inputs: list[Path], outputs: list[Path], selector: str, settings: dict, votes: bool) -> None:
+def run(
+    inputs: list[Path], outputs: list[Path], selector: str, settings: dict, votes: bool
+) -> None:
     make = resolve_name(selector)
 
     def one(rows: Arrays, pool: Arrays, learnt: Arrays | None = None) -> Arrays:
@@ -18,7 +20,10 @@ def run(inputs: list[Path], outputs: list[Path], selector: str, settings: dict, 
         shared = {"learnt": learnt} if learnt else {}
         fitted = make(seed=int(rows["seed"]), **settings, **shared).fit(evidence)
         choice = fitted.choose(rows["test_inputs"], test)
-        record = {"predictions": choice.combine(test), "usage": np.mean(choice.weights != 0, axis=0)}
+        record = {
+            "predictions": choice.combine(test),
+            "usage": np.mean(choice.weights != 0, axis=0),
+        }
         if choice.orders is not None:
             # Under DESIP, the training rows' orders are the archive.
             training = fitted.choose(evidence.ranked.inputs, evidence.ranked.outputs)

@@ -8,7 +8,9 @@ from desip.report.export import write_csv
 from desip.report.gather import gather
 
 
-def run(inputs: list[Path], outputs: list[Path], parts: list[dict], size_from_test: bool, protocol: str) -> None:
+def run(
+    inputs: list[Path], outputs: list[Path], parts: list[dict], size_from_test: bool, protocol: str
+) -> None:
     """Each output is named after one of the tables of `gather`."""
     files, gathered = iter(inputs), []
     for part in parts:

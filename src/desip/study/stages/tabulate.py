@@ -28,10 +28,20 @@ def run(inputs: list[Path], outputs: list[Path]) -> None:
             table = replace(table, caption=f"{table.caption} {results.caveat}".strip())
             write_table(folder, table)
             content = {"columns": list(table.cells), "rows": table.cells.to_numpy().tolist()}
-            shown.append({"name": table.name, "title": table.title, "caption": table.caption, "section": section, **content})
+            shown.append(
+                {
+                    "name": table.name,
+                    "title": table.title,
+                    "caption": table.caption,
+                    "section": section,
+                    **content,
+                }
+            )
 
     answers = {one.title[0].upper() + one.title[1:]: answer(one) for one in comparisons}
-    write_text(findings, json.dumps({"caveat": results.caveat, "answers": answers, "tables": shown}))
+    write_text(
+        findings, json.dumps({"caveat": results.caveat, "answers": answers, "tables": shown})
+    )
     text = [f"Study {results.about['name']}. {results.caveat}".strip()]
     for (title, sentences), table in zip(answers.items(), sections["answer"], strict=True):
         text += [textwrap.fill(f"{title}. {sentences}", 96), laid_out(table.cells, "simple")]

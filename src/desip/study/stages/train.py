@@ -11,7 +11,9 @@ def run(inputs: list[Path], outputs: list[Path], trainer: str, settings: dict) -
 
     def one(rows: Arrays) -> Arrays:
         given = rows["inputs"], rows["targets"], rows["variable"], rows["validation"]
-        members, found = train(Training(*given, int(rows["classes"]), int(rows["seed"])), **settings)
+        members, found = train(
+            Training(*given, int(rows["classes"]), int(rows["seed"])), **settings
+        )
         return vars(found) | {"test": members.outputs(rows["test_inputs"])}
 
     write_repeats(outputs[0], map(one, read_records(inputs[0])))

@@ -1,0 +1,166 @@
+"""The `desip` command. Each subcommand imports its own libraries, so the others start quickly."""
+
+import os
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+from desip.data.recipe import Recipe, Task
+from desip.errors import InputError
+
+app = typer.Typer(
+    help="Choose which members of an ensemble to use.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+File = Annotated[Path, Argument(help="A CSV, TSV, ARFF, Excel or Parquet table.")]
+Target = Annotated[str, Option(help="The column to predict.")]
+TaskOption = Annotated[Task | None, Option(help="Inferred from the target if not given.")]
+Drop = Annotated[list[str] | None, Option(help="A column to leave out. Repeatable.")]
+Nominal = Annotated[list[str] | None, Option(help="A column of codes, not amounts. Repeatable.")]
+Missing = Annotated[list[str] | None, Option(help="Another spelling of 'no value'. Repeatable.")]
+Decimal = Annotated[Literal[".", ","] | None, Option(help="The decimal mark, where it is unclear.")]
+DayFirst = Annotated[bool | None, Option("--day-first/--month-first", help="For unclear dates.")]
+Sheet = Annotated[str | None, Option(help="The workbook's sheet.")]
+Encoding = Annotated[str | None, Option(help="If not Unicode or Windows-1252.")]
+Header = Annotated[bool, Option(help="Without a header, columns are named 0, 1, ...")]
+ConfigFile = Annotated[Path | None, Option(help="YAML that defines your own pools and methods.")]
+
+
+def _recipe(options: dict[str, Any]) -> Recipe:
+    given = {key: options.get(key) for key in Recipe.__dataclass_fields__}
+    return Recipe(
+        **{"target": ""} | {key: value for key, value in given.items() if value is not None}
+    )
+
+
+def _definitions(configfile: Path | None) -> dict[str, Any]:
+    from desip.study.config import read_yaml
+
+    content = read_yaml(configfile) if configfile else {}
+    return {
+        key: value
+        for key, value in content.items()
+        if key not in ("run", "datasets", "studies", "suites")
+    }
+
+
+def _spare_inputs(out: Path, *inputs: Path) -> None:
+    if out.exists() and any(path.exists() and out.samefile(path) for path in inputs):
+        raise InputError(f"--out would overwrite the input {out}. Choose another name.")
+
+
+@app.command()
+def run(
+    file: File,
+    target: Target,
+    repeats: Annotated[int, Option(min=1, help="Fresh 70/30 splits.")] = 20,
+    out: Annotated[Path, Option(help="Results go into this folder's results/.")] = Path(),
+    cores: Annotated[int, Option(min=1)] = os.cpu_count() or 1,
+    method: Annotated[list[str] | None, Option(help="A method to compare. Repeatable.")] = None,
+    pool: Annotated[list[str] | None, Option(help="A pool to select from. Repeatable.")] = None,
+    group: Annotated[str | None, Option(help="Keep equal values of this column together.")] = None,
+    time: Annotated[str | None, Option(help="Test on the latest rows by this column.")] = None,
+    seed: int = 0,
+    task: TaskOption = None,
+    drop: Drop = None,
+    nominal: Nominal = None,
+    missing: Missing = None,
+    decimal: Decimal = None,
+    day_first: DayFirst = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    header: Header = True,
+    configfile: ConfigFile = None,
+    unlock: Annotated[bool, Option("--unlock", help="Resume after a killed run.")] = False,
+) -> None:
+    """Compare the selection methods on one table, and write a report."""
+    table = asdict(_recipe(locals())) | {"path": str(file.absolute())}
+    from desip.study.launch import launch
+
+    study = {"repeats": repeats, "methods": method, "pools": pool, "seed": seed}
+    raise typer.Exit(launch(table, study, _definitions(configfile), out, cores, unlock))
+
+
+@app.command()
+def fit(
+    file: File,
+    target: Target,
+    out: Annotated[Path | None, Option(help="Default: the table's name with .desip.")] = None,
+    method: str = "adaptive",
+    pool: Annotated[str | None, Option(help="Default: networks, or trees for classes.")] = None,
+    seed: Annotated[int, Option(min=0)] = 0,
+    task: TaskOption = None,
+    drop: Drop = None,
+    nominal: Nominal = None,
+    missing: Missing = None,
+    decimal: Decimal = None,
+    day_first: DayFirst = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    header: Header = True,
+    configfile: ConfigFile = None,
+) -> None:
+    """Train one method on a whole table, and save the model."""
+    recipe, out = _recipe(locals()), out or Path(f"{file.stem}.desip")
+    from desip.data.table import load_table
+    from desip.model.storage import save
+    from desip.model.table_model import fit_model
+    from desip.study.choices import find_method, find_pool
+    from desip.study.config import parse_config
+    from desip.study.sources import reading_report
+
+    _spare_inputs(out, file)
+    if configfile:
+        sys.path.append(str(Path.cwd()))
+    config, table = parse_config(_definitions(configfile)), load_table(file, recipe)
+    print(reading_report(file.name, table.describe()), flush=True)
+    if (chosen := find_method(method, table.task, config)) is None:
+        raise InputError(f"Method '{method}' is not for {table.task}.")
+    pool = pool or ("networks" if table.task == "regression" else "trees")
+    save(fit_model(table, recipe, find_pool(pool, table.task, config), chosen, seed), out)
+    print(f"Saved {method} on {pool} as {out}")
+
+
+@app.command()
+def predict(
+    model: Annotated[Path, Argument(help="A file from `desip fit`.")],
+    file: File,
+    out: Annotated[Path | None, Option(help="A CSV file. Default: standard output.")] = None,
+    trust: Annotated[list[str] | None, Option(help="Outside code that the model may use.")] = None,
+    missing: Missing = None,
+    decimal: Decimal = None,
+    day_first: DayFirst = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    header: Header = True,
+) -> None:
+    """Apply a saved model to a table, matching columns by name."""
+    recipe = _recipe(locals())
+    from desip.model.storage import load
+    from desip.report.export import as_csv, write_csv
+
+    if out:
+        _spare_inputs(out, model, file)
+    if trust:
+        sys.path.append(str(Path.cwd()))
+    loaded = load(model, trust or [])
+    predictions = loaded.predict(loaded.read(file, recipe))
+    if out:
+        write_csv(out, predictions)
+    else:
+        print(as_csv(predictions), end="")
+
+
+def main() -> None:
+    try:
+        app()
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,165 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from desip.data import table as tables
+from desip.data.reading.arff import parse_arff
+from desip.data.recipe import Recipe
+from desip.data.table import load_table
+from desip.errors import InputError
+from samples import WAYS_TO_SAVE, houses
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, target="price", **settings):
+        path = tmp_path / "table.csv"
+        path.write_text(
+            content if isinstance(content, str) else content.to_csv(index=False), "utf-8"
+        )
+        return load_table(path, Recipe(target, **settings))
+
+    return read
+
+
+def column(table, name):
+    return table.arrays["values"][:, table.names.index(name)]
+
+
+def test_a_clean_table_is_read_exactly(read):
+    frame = houses()
+    table = read(frame)
+    assert table.task == "regression"
+    assert table.describe()["columns"] == {
+        "Größe": "number",
+        "rooms": "number",
+        "sold": "date",
+        "town": "nominal",
+    }
+    np.testing.assert_array_equal(table.arrays["targets"], frame["price"])
+    np.testing.assert_array_equal(column(table, "Größe"), frame["Größe"])
+    np.testing.assert_array_equal(column(table, "sold"), (frame["sold"] - pd.Timestamp(0)).dt.days)
+
+
+@pytest.mark.parametrize("name", WAYS_TO_SAVE)
+def test_every_way_to_save_a_table_gives_the_same_arrays(name, read, tmp_path):
+    WAYS_TO_SAVE[name](houses(), tmp_path / name)
+    found, clean = load_table(tmp_path / name, Recipe("price")), read(houses())
+    assert found.names == clean.names
+    np.testing.assert_equal(found.arrays, clean.arrays)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message", "setting", "first"),
+    [
+        (
+            ["03/04/2021", "05/06/2021"],
+            "Row 2 of column 'x'.*day_first",
+            {"day_first": True},
+            18720,
+        ),
+        (["1,234", "5,678"], "Row 2 of column 'x'.*decimal", {"decimal": "."}, 1234),
+        (
+            [*map(str, range(5, 64)), "twelve"],
+            "Row 61 of column 'x' holds 'twelve'",
+            {"missing": ["twelve"]},
+            5,
+        ),
+    ],
+)
+def test_an_ambiguous_cell_is_named_and_a_setting_settles_it(read, cells, message, setting, first):
+    frame = pd.DataFrame({"x": np.resize(cells, 60), "price": np.arange(60) ** 2})
+    with pytest.raises(InputError, match=message):
+        read(frame)
+    assert column(read(frame, **setting), "x")[0] == first
+
+
+@pytest.mark.parametrize(
+    ("content", "settings", "message"),
+    [
+        (houses(), {"target": "prize"}, r"no column 'prize'. Nearest: \['price'"),
+        (houses().assign(price=3), {}, "constant"),
+        (houses(12), {}, "12 usable rows"),
+        (houses()[:0], {}, "0 usable rows"),
+        (houses()[["price"]], {}, "No input column"),
+        (houses(), {"target": "town", "task": "regression"}, "not a number|does not hold numbers"),
+        (houses(), {"task": "classification"}, "60 classes"),
+        (houses(), {"time": "town"}, "neither dates nor numbers"),
+        (houses(), {"group": "Größe"}, "Row 5 has no value"),
+        (houses().rename(columns={"rooms": "price"}), {}, "Two columns"),
+        (
+            houses().to_csv(index=False).replace("Köln", "Köln, DE", 1),
+            {},
+            "more cells than the header",
+        ),
+        (houses()[["rooms", "price"]].to_csv(index=False, header=False), {}, "no header"),
+        ("", {}, "empty"),
+    ],
+)
+def test_refusals_name_the_cause(read, content, settings, message):
+    with pytest.raises(InputError, match=message):
+        read(content, **settings)
+
+
+@pytest.mark.parametrize("limit", ["MAX_ROWS", "MAX_COLUMNS"])
+def test_a_table_past_a_limit_is_refused(read, monkeypatch, limit):
+    monkeypatch.setattr(tables, limit, 4)
+    with pytest.raises(InputError, match="The limits are"):
+        read(houses())
+
+
+@pytest.mark.parametrize("name", ["broken.xlsx", "broken.parquet", "broken.arff", "broken.csv"])
+def test_a_damaged_file_is_refused(tmp_path, name):
+    (tmp_path / name).write_bytes(bytes(range(256)) * 3)
+    with pytest.raises(InputError, match=name):
+        load_table(tmp_path / name, Recipe("price"))
+
+
+def test_identifiers_and_free_text_give_no_inputs(read):
+    extra = {
+        "order_id": np.arange(60) * 7 + 1000,
+        "remark": [f"view number {i}" for i in range(60)],
+    }
+    table = read(houses().assign(**extra))
+    assert table.names == read(houses()).names
+    assert sum("identifier" in note for note in table.notes) == 2
+
+
+def test_rows_without_a_target_are_dropped_and_counted(read):
+    frame = houses()
+    frame.loc[[4, 9], "price"] = np.nan
+    assert "Used 58 rows, and dropped 2 that lack the target." in read(frame).notes
+
+
+@pytest.mark.parametrize("labels", [["+", "-"], ["None", "some"], ["0", "1"], ["AA", "Aa", "aa"]])
+def test_class_labels_survive(read, labels):
+    table = read(houses().assign(price=np.resize(labels, 60)))
+    assert table.task == "classification"
+    assert list(table.arrays["classes"][table.arrays["targets"]]) == list(np.resize(labels, 60))
+
+
+def test_a_row_with_only_its_first_cell_is_still_a_row(read):
+    frame = houses()[["town", "rooms", "Größe"]].astype(object)
+    frame.iloc[7, 1:] = None
+    assert len(read(frame, target="town").arrays["targets"]) == 60
+
+
+def test_arff_as_found_in_the_wild():
+    table = parse_arff(
+        "% a comment\r\n@RELATION r\r\n@attribute 'two words' integer [1,10]\r\n"
+        "@ATTRIBUTE\tkind{ a, 'b, c', never}\r\n@attribute \"50%\" REAL\r\n\r\n@DATA\r\n% more\r\n"
+        "1, a,2.5,\r\n?,'b, c',1e3 % a remark\r\n3,\"it's 5%\",?\r\n"
+    )
+    assert list(table) == ["two words", "kind", "50%"]
+    assert list(table["kind"]) == ["a", "b, c", "it's 5%"]
+    np.testing.assert_array_equal(
+        table[["two words", "50%"]], [[1, 2.5], [np.nan, 1e3], [3, np.nan]]
+    )
+
+
+@pytest.mark.parametrize(
+    ("row", "message"), [("1", "Line 5 has 1"), ("{0 1}", "sparse"), ("1,x", "'b'")]
+)
+def test_arff_errors(row, message):
+    with pytest.raises(InputError, match=message):
+        parse_arff(f"@attribute a real\n@attribute b real\n@data\n1,2\n{row}\n")

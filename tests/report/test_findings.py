@@ -1,0 +1,112 @@
+"""What the report says about results whose truth is known."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from desip.report.gather import gather
+from desip.report.papers import criteria, desip
+from desip.report.papers.claims import judged
+from desip.report.results import Results, published
+from desip.report.wording import answer
+
+
+def records(scores, errors=None):
+    for repeat, row in enumerate(scores):
+        record = {
+            "scores": row,
+            "usage": np.ones((len(row), 5)),
+            "curves": np.broadcast_to(row[:, None, None] * [3, 2, 0.5, 1, 1], (len(row), 2, 5)),
+            "test_ratio": 3 / 7,
+            "stage_seconds": np.zeros(2 + len(row)),
+            "seconds": 0,
+        }
+        yield record | (
+            {} if errors is None else {"rows": np.arange(errors.shape[1]), "errors": errors[repeat]}
+        )
+
+
+def results(means, noise=0.01, repeats=20, regression=True, pool="networks", **study):
+    """`means` is data sets x methods."""
+    rng, parts = np.random.default_rng(0), []
+    for dataset, row in means.iterrows():
+        scores = row.to_numpy() * (1 + noise * rng.normal(size=(repeats, len(row))))
+        errors = rng.normal(size=(repeats, 2, len(row))) if regression else None
+        tables = gather(records(scores, errors), list(means), False)
+        parts.append(
+            {name: table.assign(dataset=dataset, pool=pool) for name, table in tables.items()}
+        )
+    source = {"recipe": {"time": None}, "rows": 9, "columns": {"x": "number"}, "classes": 2}
+    about = {
+        "study": {"fixed_split": False, "score_all_rows": False, "paper": None} | study,
+        "sources": dict.fromkeys(means.index, source),
+    }
+    return Results(about, {name: pd.concat([part[name] for part in parts]) for name in parts[0]})
+
+
+@pytest.mark.parametrize(
+    ("mse", "settings", "start"),
+    [
+        (
+            0.8,
+            {"noise": 1e-6},
+            "Use oa. Against the full pool it lowers test MSE by 20.0% (95% interval 20.0 to 20.0) on a, and uses 5 of 5",
+        ),
+        (0.9, {"noise": 0.2}, "Nothing clearly beats the full pool."),
+        (1.2, {}, "Nothing beats the full pool."),
+        (0.8, {"repeats": 1}, "The best method is oa."),
+        (0.8, {"fixed_split": True}, "The best method is oa."),
+    ],
+)
+def test_the_answer(mse, settings, start):
+    (one,) = results(pd.DataFrame({"full": 1, "oa": mse}, ["a"]), **settings).comparisons
+    assert answer(one).startswith(start)
+
+
+@pytest.mark.parametrize(("lead", "verdict"), [(1, "holds"), (-1, "does not hold"), (0, "unclear")])
+def test_verdicts(lead, verdict):
+    (one,) = results(pd.DataFrame({"full": [1.0]})).comparisons
+    assert judged("", one, lead + pd.Series([0.1, -0.2, 0.3, -0.4, 0.5, -0.6])).verdict == verdict
+
+
+def test_bias_and_variance_add_up_and_the_test_curve_is_optimistic():
+    errors = np.random.default_rng(0).normal(2, 3, (200, 500, 1))
+    summary = gather(records(np.ones((200, 1)), errors), ["oa"], True)["summary"].iloc[0]
+    assert (summary["squared_bias"], summary["variance"]) == pytest.approx((4, 9), rel=0.03)
+    assert (summary["mean"], summary["size"]) == (0.5, 3)
+
+
+def test_the_desip_papers_own_figures_agree_with_it():
+    table = published("desip_tables")
+    table["method"] = (
+        table["selection"].map({"static": "", "dynamic": "desip_"}) + table["method"].str.lower()
+    )
+    means = table.pivot(index="dataset", columns="method", values="mse")
+    found = results(means.assign(full=means.max(axis=1)), noise=0, paper="desip")
+    tables = {table.name: table.cells for table in desip.tables(found)}
+    assert set(tables["paper_agreement"]["As run"]) == {"1.00"}
+    assert (
+        tables["paper_table2"].set_index("Data set").loc["servo", "desip_re, paper"]
+        == "0.0660 ± 0.021"
+    )
+    claims = list(desip.claims(found))
+    assert {claim.verdict for claim in claims} == {"holds"} and "in 36 of 44" in claims[1].evidence
+
+
+def test_the_criteria_papers_own_figures_agree_with_it():
+    table = published("lofstrom_table3").query("pool == 'DT'")
+    means = table.pivot(index="dataset", columns="criterion", values="accuracy").rename(
+        columns=lambda name: f"rank_{name.lower()}"
+    )
+    found = results(
+        means.assign(full=0.5), noise=0, regression=False, pool="trees", paper="criteria"
+    )
+    tables = {table.name: table.cells for table in criteria.tables(found)}
+    assert list(tables["paper_table5"]["W/D/L"]) == list(tables["paper_table5"]["W/D/L, paper"])
+    assert len(tables["paper_table5"]) == 7 and set(
+        tables["paper_agreement"]["Median distance"]
+    ) == {"0.0000"}
+    assert (
+        "DI beats EA"
+        in [claim.claim for claim in criteria.claims(found) if claim.verdict == "holds"][-1]
+    )

@@ -1,0 +1,169 @@
+import io
+import shutil
+import sys
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+import skops.io
+from typer.testing import CliRunner
+
+from desip.cli import app
+from desip.errors import InputError
+from desip.model.storage import FORMAT, load
+from desip.selection.registry import METHODS
+from running import ROOT, SUMMARY, call, desip, snakemake, study
+from samples import WAYS_TO_SAVE, houses
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    """Runs a command in this process, in a folder with old.csv and new.csv."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    houses(150).to_csv("old.csv", index=False)
+    houses(seed=1).to_csv("new.csv", index=False)
+
+    def run(*words):
+        result = CliRunner().invoke(app, [str(word) for word in words], catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        return result.stdout
+
+    return run
+
+
+def table(text):
+    return pd.read_csv(io.StringIO(text))
+
+
+@pytest.mark.parametrize("method", METHODS["regression"])
+def test_every_regression_method_can_be_taken_away(cli, method):
+    assert "regression of 'price'" in cli("fit", "old.csv", "--target", "PRICE", "--method", method)
+    found = table(cli("predict", "old.desip", "new.csv"))
+    assert list(found["row"]) == list(range(2, 62))
+    assert np.median(np.abs(found["prediction"] - houses(seed=1)["price"])) < 12000
+
+
+@pytest.mark.parametrize(
+    ("method", "pool"),
+    [("adaptive", "trees"), ("search_med", "trees"), ("knora_u", "networks"), ("re", "networks")],
+)
+def test_a_classifier_can_be_taken_away(cli, method, pool):
+    for name in ("old.csv", "new.csv"):
+        frame = pd.read_csv(name)
+        frame.assign(price=np.where(frame["price"] > 130000, "=dear", "cheap")).to_csv(
+            name, index=False
+        )
+    cli("fit", "old.csv", "--target", "price", "--method", method, "--pool", pool)
+    found = table(cli("predict", "old.desip", "new.csv"))
+    assert list(found) == ["row", "prediction", "p(=dear)", "p(cheap)"]
+    assert (
+        found["prediction"] == pd.read_csv("new.csv")["price"].replace("=dear", "'=dear")
+    ).mean() > 0.8
+
+
+def test_predict_reads_every_way_to_save_a_table(cli, tmp_path):
+    cli("fit", "old.csv", "--target", "price")
+    clean = table(cli("predict", "old.desip", "new.csv"))["prediction"]
+    for name, save in WAYS_TO_SAVE.items():
+        save(houses(seed=1), tmp_path / name)
+        np.testing.assert_allclose(
+            table(cli("predict", "old.desip", name))["prediction"], clean, err_msg=name
+        )
+    one = houses(seed=1)[3:4].drop(columns="price").rename(columns=str.upper)
+    one.assign(TOWN=one["TOWN"].str.lower()).to_csv("one.csv", index=False)
+    assert table(cli("predict", "old.desip", "one.csv"))["prediction"][0] == pytest.approx(clean[3])
+
+
+def test_predict_and_fit_refuse_clearly(cli, tmp_path):
+    cli("fit", "old.csv", "--target", "price", "--method", "oa")
+    houses().drop(columns="rooms").to_csv("short.csv", index=False)
+    houses().assign(rooms="many").to_csv("words.csv", index=False)
+    skops.io.dump({"format": FORMAT + 1}, "future.desip")
+    for words, message in [
+        (["predict", "old.desip", "short.csv"], "no column 'rooms'"),
+        (["predict", "old.desip", "words.csv"], "holds 'many'"),
+        (["predict", "old.csv", "new.csv"], "not a model"),
+        (["predict", "future.desip", "new.csv"], "newer desip"),
+        (["predict", "old.desip", "new.csv", "--out", "new.csv"], "overwrite"),
+        (["fit", "old.csv", "--target", "price", "--out", "old.csv"], "overwrite"),
+        (["fit", "old.csv", "--target", "price", "--method", "ola"], "not for regression"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            cli(*words)
+
+
+def test_outside_code_in_a_model_needs_trust(cli, tmp_path):
+    (tmp_path / "backwards.py").write_text(
+        "def order(outputs, targets):\n    return range(32)[::-1]\n"
+    )
+    (tmp_path / "my.yaml").write_text(
+        "methods: {own: {ordering: 'backwards:order'}, k3: {method: desip_own, n_neighbors: 3}}"
+    )
+    cli("fit", "old.csv", "--target", "price", "--method", "k3", "--configfile", "my.yaml")
+    with pytest.raises(InputError, match="--trust backwards:order"):
+        cli("predict", "old.desip", "new.csv")
+    assert len(table(cli("predict", "old.desip", "new.csv", "--trust", "backwards:order"))) == 60
+    skops.io.dump({"format": FORMAT, "model": shutil.which}, "function.desip")
+    with pytest.raises(InputError, match=r"--trust shutil\.which"):
+        load(tmp_path / "function.desip")
+
+
+@pytest.mark.parametrize(
+    "stored", sorted((ROOT / "tests/stored").glob("*.desip")), ids=lambda path: path.stem
+)
+def test_stored_models_still_predict_the_same(cli, stored):
+    found, expected = (
+        table(cli("predict", stored, stored.with_name("new.csv"))),
+        pd.read_csv(stored.with_suffix(".csv")),
+    )
+    pd.testing.assert_frame_equal(found, expected, rtol=1e-5, atol=1e-6)
+
+
+def test_one_table_saved_in_each_format_gives_the_same_summary(tmp_path):
+    """test_reading.py shows that all other ways give these same arrays."""
+    names = ["german.csv", "unicode.txt", "weka.arff", "book.xlsx", "columns.parquet"]
+    for name in names:
+        WAYS_TO_SAVE[name](houses(), tmp_path / name)
+    datasets = {name: {"path": name, "target": "Price"} for name in names}
+    snakemake(
+        tmp_path,
+        study(datasets=names, repeats=2, methods=["greedy"]) | {"datasets": datasets},
+        SUMMARY,
+    )
+    summary = pd.read_csv(tmp_path / SUMMARY).drop(columns="dataset")
+    assert (len(summary), len(summary.drop_duplicates())) == (10, 2)
+
+
+def test_run_names_the_nearest_column_before_any_training(tmp_path):
+    houses().to_csv(tmp_path / "houses.csv", index=False)
+    text = desip(tmp_path, "run", "houses.csv", "--target", "prize", check=False)
+    assert "Nearest: ['price'" in text and "Traceback" not in text
+    assert not list(tmp_path.glob("results/**/*.npz"))
+
+
+def test_the_wheel_carries_all_that_a_run_needs(tmp_path):
+    call(["uv", "build", "--out-dir", tmp_path], ROOT)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    houses().to_csv(tmp_path / "my houses; (1).csv", index=False)
+    words = [
+        "run",
+        "my houses; (1).csv",
+        "--target",
+        "price",
+        "--repeats",
+        "2",
+        "--method",
+        "greedy",
+        "--out",
+        "a b",
+    ]
+    environment = {"PYTHONPATH": str(tmp_path / "site")}
+    first = desip(tmp_path, *words, env=environment)
+    assert "Used 60 rows" in first and list(tmp_path.glob("site/desip/pools/__pycache__/*.nbi"))
+    second = desip(tmp_path, *words, "--unlock", env=environment)
+    assert "Nothing to be done" in second
+    for text in (first, second):
+        assert f"Report: {tmp_path}/a b/results/my_houses_1/report.html" in text
+    assert (tmp_path / "site/desip/report/published/desip_tables.csv").exists()

@@ -1,0 +1,92 @@
+import json
+
+import pytest
+
+from desip.errors import InputError
+from desip.study.config import RULE_NAMES, Config, parse_config, read_yaml
+from desip.study.plan import Plan
+from running import ROOT, planned, snakemake, study
+
+RIDGE = {"class": "sklearn.linear_model.Ridge"}
+
+
+def mine(**settings):
+    return study(**{"datasets": ["diabetes"]} | settings)
+
+
+def with_method(**method):
+    return mine(methods=["own"]) | {"methods": {"own": method}}
+
+
+def with_pool(**pool):
+    return mine(pools=["own"]) | {"pools": {"own": pool}}
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        (mine(repeat=3), "studies.mine.repeat: unknown key. Nearest: repeats"),
+        ({"studys": {}}, "Nearest: studies"),
+        ({"datasets": {"a": {"path": "a", "target": "y", "groups": "g"}}}, "Nearest: group"),
+        ({"datasets": {"../up": {"path": "a", "target": "y"}}}, "part of a path"),
+        ({"datasets": {".hidden": {"path": "a", "target": "y"}}}, "part of a path"),
+        ({"studies": {"train": {"datasets": ["diabetes"]}}}, "a rule of the workflow"),
+        (mine(repeats=0), "repeats"),
+        (mine() | {"run": ["mien"]}, "no study 'mien'. Nearest: mine"),
+        (mine(datasets=["diabetis"]), "no data set 'diabetis'. Nearest: diabetes"),
+        (mine(methods=["desip_r"]), "no method 'desip_r'. Nearest: desip_re"),
+        (mine(methods=["rank_ea"]), "not for regression"),
+        (mine(pools=["tree"]), "no pool 'tree'. Nearest: trees"),
+        (mine(folds=500), "too few for 500 folds"),
+        (
+            mine(datasets=["a"]) | {"datasets": {"a": {"path": "absent.csv", "target": "y"}}},
+            "no file",
+        ),
+        (with_method(method="oa", n_neighbors=3), "does not take n_neighbors"),
+        (with_method(method="oa", size=40), "pool's 32"),
+        (with_method(method="own"), "itself"),
+        (with_method(ordering="absent:function"), "Cannot import"),
+        (with_method(method="oa", parameters={"power": 1}), "cannot call"),
+        (with_pool(pool="networks", n_estimators=10**6), "limit is 5,000"),
+        (with_pool(pool="networks", hidden=5000), "limit is 12,000"),
+        (with_pool(bag=RIDGE | {"parameters": {"alfa": 1}}), "alfa"),
+        (
+            with_pool(members=[{"class": "sklearn.svm.SVC"}]),
+            "SVC cannot be in a pool for regression",
+        ),
+        (with_pool(bag=RIDGE, members=[RIDGE]), "exactly one"),
+    ],
+)
+def test_a_mistake_is_refused_while_planning(config, message):
+    with pytest.raises(InputError, match=message):
+        Plan(parse_config(config))
+
+
+def test_the_workflow_refuses_without_a_traceback_or_a_job(tmp_path):
+    text = snakemake(tmp_path, mine(methods=["nope"]), check=False)
+    assert "no method 'nope'" in text and "Traceback" not in text
+    assert not (tmp_path / "results").exists()
+
+
+def test_yaml_exponents_are_numbers():
+    config = parse_config(with_pool(bag=RIDGE | {"parameters": {"alpha": "1e-3"}}))
+    assert config.pools["own"].bag.parameters == {"alpha": 0.001}
+
+
+def test_the_default_run_needs_no_download_and_the_papers_plan(tmp_path):
+    default, papers = (
+        planned(tmp_path, {"mirror": None}),
+        planned(tmp_path, {"mirror": None}, "papers"),
+    )
+    assert default["train"] == 8 and not default["download"]
+    assert (papers["download"], papers["train"]) == (41, 11 + 30 * 2)
+    assert set(default | papers) - {"papers"} == RULE_NAMES - {"all"}
+
+
+def test_the_schema_is_the_typed_configs():
+    """To renew it, run the command in config/README.md."""
+    assert (
+        json.loads((ROOT / "workflow/schemas/config.schema.json").read_text())
+        == Config.model_json_schema()
+    )
+    parse_config(read_yaml(ROOT / "config/config.yaml"))
