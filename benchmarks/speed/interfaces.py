@@ -11,14 +11,15 @@ from speed.measure import Cost, command, generated, row
 
 DESIP, SNAKEMAKE = (Path(sys.executable).with_name(name) for name in ("desip", "snakemake"))
 SNAKEFILE = Path(__file__).parents[2] / "Snakefile"
-FIRST_FIT = "import desip, numpy; desip.DESIPRegressor().fit(numpy.eye(9), numpy.arange(9)).predict(numpy.eye(9))"
+FIRST_FIT = "import desip, numpy; desip.DESIPRegressor().fit(numpy.eye(9), numpy.arange(9))"
 # What a scikit-learn user would write in place of `desip fit` and `desip predict`.
 THEIR_FIT = """
 import joblib, pandas
 from sklearn import compose, ensemble, neural_network, preprocessing
 X = pandas.read_csv("table.csv"); y = X.pop("y")
 bag = ensemble.BaggingRegressor(neural_network.MLPRegressor((5,), "tanh", solver="lbfgs"), 32)
-joblib.dump(compose.TransformedTargetRegressor(bag, transformer=preprocessing.StandardScaler()).fit(X, y), "model")
+model = compose.TransformedTargetRegressor(bag, transformer=preprocessing.StandardScaler())
+joblib.dump(model.fit(X, y), "model")
 """
 THEIR_PREDICT = """
 import joblib, pandas

@@ -24,6 +24,7 @@ File = Annotated[Path, Argument(help="A CSV, TSV, ARFF, Excel or Parquet table."
 Target = Annotated[str, Option(help="The column to predict.")]
 TaskOption = Annotated[Task | None, Option(help="Inferred from the target if not given.")]
 Drop = Annotated[list[str] | None, Option(help="A column to leave out. Repeatable.")]
+Numeric = Annotated[list[str] | None, Option(help="A column of amounts. Repeatable.")]
 Nominal = Annotated[list[str] | None, Option(help="A column of codes, not amounts. Repeatable.")]
 Missing = Annotated[list[str] | None, Option(help="Another spelling of 'no value'. Repeatable.")]
 Decimal = Annotated[Literal[".", ","] | None, Option(help="The decimal mark, where it is unclear.")]
@@ -35,10 +36,10 @@ ConfigFile = Annotated[Path | None, Option(help="YAML that defines your own pool
 
 
 def _recipe(options: dict[str, Any]) -> Recipe:
-    given = {key: options.get(key) for key in Recipe.__dataclass_fields__}
-    return Recipe(
-        **{"target": ""} | {key: value for key, value in given.items() if value is not None}
-    )
+    given = {
+        key: options[key] for key in Recipe.__dataclass_fields__ if options.get(key) is not None
+    }
+    return Recipe(given.pop("target", ""), **given)
 
 
 def _definitions(configfile: Path | None) -> dict[str, Any]:
@@ -71,6 +72,7 @@ def run(
     seed: int = 0,
     task: TaskOption = None,
     drop: Drop = None,
+    numeric: Numeric = None,
     nominal: Nominal = None,
     missing: Missing = None,
     decimal: Decimal = None,
@@ -99,6 +101,7 @@ def fit(
     seed: Annotated[int, Option(min=0)] = 0,
     task: TaskOption = None,
     drop: Drop = None,
+    numeric: Numeric = None,
     nominal: Nominal = None,
     missing: Missing = None,
     decimal: Decimal = None,

@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 from running import call, snakemake, study
 from samples import houses
 
-DATASET, METHOD, TARGET = "=1+<b>&_50%", "[_$a$<i>|#", "=cmd<script>alert(1)"
+DATASET, METHOD, TARGET = "=1+<b >&_50%", "[_$a$<i >|#", "=cmd<script>alert(1)"
 
 
 @pytest.fixture(scope="module")
@@ -70,7 +70,7 @@ def test_every_table_and_figure_has_all_its_forms(folder):
             f"{stem}.{suffix}" for stem in stems for suffix in suffixes
         }
     assert "gains_networks_mse.png" in (folder.parents[1] / "snakemake.html").read_text()
-    assert r"=1+\<b\>\&\_50%" in (folder / "tables/scores_networks_mse.md").read_text()
+    assert r"=1+\<b \>\&\_50%" in (folder / "tables/scores_networks_mse.md").read_text()
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs LaTeX")

@@ -34,7 +34,7 @@ def test_wilcoxon_on_demsars_example_equals_enumeration():
     assert statistics.wins_draws_losses(DEMSAR[1], DEMSAR[0]) == (10, 2, 2)
     ranks = lead[lead != 0].abs().rank().to_numpy()
     signs = (np.arange(2**12)[:, None] >> np.arange(12)) & 1
-    expected = 2 * np.mean(signs @ ranks <= ranks[lead[lead != 0] < 0].sum())
+    expected = 2 * np.mean(signs @ np.arange(1, 13) <= np.ceil(ranks[lead[lead != 0] < 0].sum()))
     assert statistics.wilcoxon(lead) == pytest.approx(expected)
     assert statistics.pairwise_wilcoxon(DEMSAR).loc[1, 0] >= 5 * expected - 1e-12
 

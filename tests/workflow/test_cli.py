@@ -146,10 +146,10 @@ def test_run_names_the_nearest_column_before_any_training(tmp_path):
 def test_the_wheel_carries_all_that_a_run_needs(tmp_path):
     call(["uv", "build", "--out-dir", tmp_path], ROOT)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
-    houses().to_csv(tmp_path / "my houses; (1).csv", index=False)
+    houses().to_csv(tmp_path / "my {houses}; <a1>.csv", index=False)
     words = [
         "run",
-        "my houses; (1).csv",
+        "my {houses}; <a1>.csv",
         "--target",
         "price",
         "--repeats",
@@ -165,5 +165,5 @@ def test_the_wheel_carries_all_that_a_run_needs(tmp_path):
     second = desip(tmp_path, *words, "--unlock", env=environment)
     assert "Nothing to be done" in second
     for text in (first, second):
-        assert f"Report: {tmp_path}/a b/results/my_houses_1/report.html" in text
+        assert f"Report: {tmp_path}/a b/results/my_houses_a1/report.html" in text
     assert (tmp_path / "site/desip/report/published/desip_tables.csv").exists()

@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
@@ -102,7 +103,7 @@ def test_slurm_gives_the_same_tables(tmp_path, undisturbed):
         "0",
     ]
     command = snakemake_command(fresh(tmp_path), CONFIG, *options, cores=1)
-    path = os.pathsep.join([os.path.dirname(command[0]), os.environ["PATH"]])
+    path = os.pathsep.join([str(Path(command[0]).parent), os.environ["PATH"]])
     text = call(
         ["unshare", "--net", "--mount", "bash", ROOT / "tests/with-slurm", *command],
         tmp_path,

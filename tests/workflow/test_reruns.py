@@ -15,7 +15,10 @@ def by_error(outputs, targets, power=2):
     """Best member first."""
     return helper.errors(outputs, targets, power).argsort()
 '''
-HELPER = "def errors(outputs, targets, power):\n    return (abs(outputs.T - targets) ** power).sum(axis=1)\n"
+HELPER = """
+def errors(outputs, targets, power):
+    return (abs(outputs.T - targets) ** power).sum(axis=1)
+"""
 CONFIG = study(datasets=["a", "b"], repeats=2, methods=["rfe", "own"]) | {
     "datasets": {name: {"path": f"{name}.csv", "target": "price"} for name in "ab"},
     "methods": {"own": {"ordering": "mine:by_error"}},

@@ -20,12 +20,9 @@ jobs = Jobs(plan)
 wanted = {}
 
 # These reach the jobs through the environment, because a change in them is no reason to rerun.
-os.environ["DESIP_MIRROR"] = plan.config.mirror or ""
-os.environ["DESIP_PYTHON"] = sys.executable
-os.environ["NUMBA_NUM_THREADS"] = "1"
+os.environ.update(DESIP_MIRROR=plan.config.mirror or "", DESIP_PYTHON=sys.executable)
 if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
-    os.environ["DESIP_PYTHON"] = "python"
-    os.environ["DESIP_SOURCE"] = str(Path(desip.__file__).parents[1])
+    os.environ.update(DESIP_PYTHON="python", DESIP_SOURCE=str(Path(desip.__file__).parents[1]))
 
 ENVIRONMENT = "../../envs/desip.yaml"
 STAGE = (

@@ -18,10 +18,10 @@ rule prepare:
     input:
         ancient(jobs.source_file),
     output:
-        TABLE + ".npz",
-        TABLE + ".json",
+        f"{TABLE}.npz",
+        f"{TABLE}.json",
     log:
-        TABLE + ".log",
+        f"{TABLE}.log",
     conda:
         ENVIRONMENT
     resources:
@@ -36,12 +36,12 @@ rule prepare:
 rule split:
     """Split and encode a block of repeats, and set the test targets aside."""
     input:
-        TABLE + ".npz",
+        f"{TABLE}.npz",
     output:
-        BLOCK + "/rows.npz",
-        BLOCK + "/answers.npz",
+        f"{BLOCK}/rows.npz",
+        f"{BLOCK}/answers.npz",
     log:
-        BLOCK + "/split.log",
+        f"{BLOCK}/split.log",
     conda:
         ENVIRONMENT
     resources:

@@ -1,11 +1,11 @@
 rule train:
     """Train a pool per repeat, and keep its members' outputs."""
     input:
-        BLOCK + "/rows.npz",
+        f"{BLOCK}/rows.npz",
     output:
-        POOL + "/outputs.npz",
+        f"{POOL}/outputs.npz",
     log:
-        POOL + "/train.log",
+        f"{POOL}/train.log",
     conda:
         ENVIRONMENT
     resources:

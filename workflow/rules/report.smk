@@ -43,7 +43,12 @@ rule tabulate:
         "results/{study}/provenance.json",
         rules.summarise.output,
     output:
-        report(directory("results/{study}/tables"), patterns=["{name}.csv"], category="{study}", subcategory="Tables"),
+        report(
+            directory("results/{study}/tables"),
+            patterns=["{name}.csv"],
+            category="{study}",
+            subcategory="Tables",
+        ),
         "results/{study}/details/findings.json",
         "results/{study}/headline.txt",
     log:
@@ -63,7 +68,12 @@ rule plot:
         "results/{study}/provenance.json",
         rules.summarise.output,
     output:
-        report(directory("results/{study}/figures"), patterns=["{name}.png"], category="{study}", subcategory="Figures"),
+        report(
+            directory("results/{study}/figures"),
+            patterns=["{name}.png"],
+            category="{study}",
+            subcategory="Figures",
+        ),
         "results/{study}/details/captions.json",
     log:
         "results/{study}/logs/plot.log",

@@ -1,12 +1,12 @@
 rule learn:
     """A step that several methods share, such as evolving the criteria."""
     input:
-        BLOCK + "/rows.npz",
-        POOL + "/outputs.npz",
+        f"{BLOCK}/rows.npz",
+        f"{POOL}/outputs.npz",
     output:
-        POOL + "/learn/{step}.npz",
+        f"{POOL}/learn/{{step}}.npz",
     log:
-        POOL + "/learn/{step}.log",
+        f"{POOL}/learn/{{step}}.log",
     conda:
         ENVIRONMENT
     resources:
@@ -21,13 +21,13 @@ rule learn:
 rule prune:
     """Fit a static method."""
     input:
-        BLOCK + "/rows.npz",
-        POOL + "/outputs.npz",
+        f"{BLOCK}/rows.npz",
+        f"{POOL}/outputs.npz",
         jobs.learnt_file,
     output:
-        POOL + "/prune/{method}.npz",
+        f"{POOL}/prune/{{method}}.npz",
     log:
-        POOL + "/prune/{method}.log",
+        f"{POOL}/prune/{{method}}.log",
     conda:
         ENVIRONMENT
     resources:
@@ -42,22 +42,22 @@ rule prune:
 # Build a dynamic method's archive, and look the test rows up in it.
 use rule prune as archive with:
     output:
-        POOL + "/archive/{method}.npz",
+        f"{POOL}/archive/{{method}}.npz",
     log:
-        POOL + "/archive/{method}.log",
+        f"{POOL}/archive/{{method}}.log",
 
 
 rule evaluate:
     """Score every method. No other rule sees the test targets."""
     input:
-        BLOCK + "/rows.npz",
-        BLOCK + "/answers.npz",
-        POOL + "/outputs.npz",
+        f"{BLOCK}/rows.npz",
+        f"{BLOCK}/answers.npz",
+        f"{POOL}/outputs.npz",
         jobs.choice_files,
     output:
-        SCORES + ".npz",
+        f"{SCORES}.npz",
     log:
-        SCORES + ".log",
+        f"{SCORES}.log",
     conda:
         ENVIRONMENT
     resources:

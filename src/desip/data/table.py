@@ -142,7 +142,7 @@ def _split_keys(frame: pd.DataFrame, recipe: Recipe) -> Arrays:
 
 
 def prepare(raw: Raw, recipe: Recipe) -> Table:
-    """Nothing is fitted here: scaling, imputation and levels come from each split's training rows."""
+    """Nothing is fitted here: the encoding comes from each split's training rows."""
     frame, notes = with_unique_names(raw.frame), list(raw.notes)
     if len(frame) > MAX_ROWS or frame.shape[1] > MAX_COLUMNS:
         raise InputError(

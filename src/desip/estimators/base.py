@@ -52,7 +52,7 @@ class Selecting(BaseEstimator):
             pool, X, y, seed, labels, self._validation(y, seed), self._votes(), threads
         )
         if labels is not None:
-            self.classes_ = self._members.classes
+            self.classes_ = np.asarray(self._members.classes)
             targets = pd.Index(self.classes_).get_indexer(y)
         self._encoder = (
             None if isinstance(selector, StaticSelector) else FrameEncoder(X, self.scale)

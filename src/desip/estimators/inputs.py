@@ -24,14 +24,18 @@ def check_X(estimator: BaseEstimator, X: Any, reset: bool = False) -> Any:
     if isinstance(X, pd.DataFrame):
         if X.empty:
             raise InputError(f"X is empty: its shape is {X.shape}.")
-    elif np.ndim(X) == 1 and all(isinstance(text, str) for text in X):
+    elif isinstance(X, list | np.ndarray | pd.Series) and len(X) and _is_text(X):
         return X  # Documents, for members that vectorise text.
     else:
-        X = X if hasattr(X, "shape") or not isinstance(X, list | tuple) else _from_lists(X)
+        X = _from_lists(X) if isinstance(X, list | tuple) else X
         checked = check_array(X, accept_sparse=True, dtype=None, ensure_all_finite=False)
         X = X if hasattr(X, "columns") else checked
     validate_data(estimator, X, reset=reset, skip_check_array=True)
     return X
+
+
+def _is_text(rows: Any) -> bool:
+    return all(isinstance(row, str) for row in rows)
 
 
 def _from_lists(rows: list | tuple) -> np.ndarray:

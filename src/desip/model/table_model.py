@@ -88,7 +88,7 @@ def fit_model(table: Table, recipe: Recipe, pool: Pool, method: Method, seed: in
     values, targets, classes = (table.arrays[key] for key in ("values", "targets", "classes"))
     encoder = Encoder.fit(values, table.arrays["nominal"])
     inputs = encoder.transform(values)
-    pool.check(*inputs.shape, len(classes))
+    pool.check(len(inputs), inputs.shape[1], len(classes))
     # The criteria need validation rows. Other methods use all rows if the pool can judge itself.
     validated = len(classes) and ("criterion" in method.settings or pool.needs_validation)
     validation = validation_rows(targets, seed) if validated else np.zeros(len(targets), bool)

@@ -1,7 +1,7 @@
 """The DESIP paper's pool: small networks, each trained on a bootstrap sample."""
 
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -93,6 +93,6 @@ class NetworkBag:
         return network_outputs(self.members, inputs)
 
 
-def train_bag(training: Training, **settings: int) -> tuple[NetworkBag, Outputs]:
+def train_bag(training: Training, **settings: Any) -> tuple[NetworkBag, Outputs]:
     bag = NetworkBag(seed=training.seed, **settings).fit(training.inputs, training.targets)
     return bag, Outputs.out_of_bag(bag.outputs(training.inputs), bag.samples(), rank_in_sample=True)

@@ -5,6 +5,7 @@ pointer, as in Fortran, and matrices are read in column-major order.
 """
 
 from types import ModuleType
+from typing import Any
 
 from llvmlite.binding import add_symbol
 from numba import types
@@ -12,7 +13,7 @@ from numba.extending import get_cython_function_address
 from scipy.linalg import cython_blas, cython_lapack
 
 
-def _bind(library: ModuleType, name: str, arguments: int) -> types.ExternalFunction:
+def _bind(library: ModuleType, name: str, arguments: int) -> Any:
     add_symbol(f"desip_{name}", get_cython_function_address(library.__name__, name))
     return types.ExternalFunction(f"desip_{name}", types.void(*[types.voidptr] * arguments))
 

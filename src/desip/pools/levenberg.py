@@ -5,6 +5,8 @@ and vectorises. `weights` holds each hidden unit's input weights, then the outpu
 output bias. `emphasis` is the square root of each row's bootstrap count.
 """
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
@@ -23,13 +25,13 @@ f32 = np.float32
 
 
 @_kernel
-def _tanh(x: float) -> float:
+def _tanh(x: Any) -> Any:
     """Lambert's continued fraction: within 1e-4 of tanh, and unlike it vectorisable."""
-    x = min(max(x, f32(-4.97)), f32(4.97))  # type: ignore[call-overload]
+    x = min(max(x, f32(-4.97)), f32(4.97))
     s = x * x
     above = f32(135135) + s * (f32(17325) + s * (f32(378) + s))
     below = f32(135135) + s * (f32(62370) + s * (f32(3150) + s * f32(28)))
-    return x * above / below  # type: ignore[return-value]
+    return x * above / below
 
 
 @_kernel

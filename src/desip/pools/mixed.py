@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -126,7 +126,7 @@ class NetworkMix:
         return np.stack(found, axis=1, dtype=np.float32)
 
 
-def train_mix(training: Training, **settings: int) -> tuple[NetworkMix, Outputs]:
+def train_mix(training: Training, **settings: Any) -> tuple[NetworkMix, Outputs]:
     rows = ~training.validation
     mix = NetworkMix(seed=training.seed, **settings)
     mix.fit(training.inputs[rows], training.targets[rows], training.variable, training.classes)

@@ -57,7 +57,11 @@ def sign_test(wins: int, draws: int, losses: int) -> float:
 
 def wilcoxon(lead: pd.Series, alternative: str = "two-sided") -> float:
     lead = lead.round(_EQUAL)
-    return stats.wilcoxon(lead[lead != 0], alternative=alternative).pvalue if lead.any() else 1.0
+    if not lead.any():
+        return 1.0
+    # With tied ranks the exact table is slightly conservative, and far faster than permuting.
+    method = "exact" if len(lead) <= 200 else "asymptotic"
+    return stats.wilcoxon(lead[lead != 0], alternative=alternative, method=method).pvalue
 
 
 def holm(p_values: list[float]) -> np.ndarray:

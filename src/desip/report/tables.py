@@ -122,6 +122,6 @@ def provenance(results: Results) -> Iterator[Table]:
     yield Table(
         "timings",
         "Time of each stage",
-        "Summed over the study, whenever each result was computed. Job start-up is not counted.",
+        "Summed over the study, whenever each result was computed. Imports are not counted.",
         labelled(seconds.map("{:.2f}".format).to_frame("CPU-seconds"), "Stage"),
     )

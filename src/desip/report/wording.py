@@ -1,5 +1,7 @@
 """Numbers and results in words."""
 
+import re
+
 import numpy as np
 
 from desip.report import statistics
@@ -9,7 +11,11 @@ from desip.report.results import BASELINE, Comparison
 def figure(value: float, digits: int = 3) -> str:
     if np.isnan(value):
         return ""
-    return f"{value:.0f}" if 10 ** (digits - 1) <= abs(value) < 1e5 else f"{value:#.{digits}g}"
+    return (
+        f"{value:.0f}"
+        if 10 ** (digits - 1) <= abs(value) < 1e5
+        else re.sub(r"e\+?(-?)0*", r"e\1", f"{value:#.{digits}g}")
+    )
 
 
 def with_spread(mean: float, std: float) -> str:
@@ -60,7 +66,7 @@ def answer(comparison: Comparison) -> str:
         carries = found.p < statistics.LEVEL and wins > losses
         sentences.append(
             f"It wins on {wins}, draws on {draws} and loses on {losses}, which "
-            f"{'suggests' if carries else 'is not enough to show'} that it would gain on other data "
-            f"(Wilcoxon with Holm's correction, {p_is(found.p)})."
+            f"{'suggests' if carries else 'is not enough to show'} that it would gain on other "
+            f"data (Wilcoxon with Holm's correction, {p_is(found.p)})."
         )
     return " ".join(sentences)

@@ -21,7 +21,7 @@ from pydantic import (
 from desip.data.recipe import Recipe, Task
 from desip.errors import InputError
 
-# One visible path component. Braces (7b and 7d) would be wildcards to Snakemake.
+# One visible path component. Snakemake would expand braces (7b, 7d), and also <word>.
 NAME_PATTERN = r"(?![-.'\s])[^/\\\x7b\x7d\x00-\x1f]{1,60}"
 
 RULE_NAMES = {
@@ -31,10 +31,10 @@ RULE_NAMES = {
 
 
 def _safe(name: str) -> str:
-    if not re.fullmatch(NAME_PATTERN, name):
+    if not re.fullmatch(NAME_PATTERN, name) or re.search(r"<\w+>", name):
         raise ValueError(
             "a name becomes part of a path, so it takes at most 60 characters, "
-            "no slashes or braces, and no dot, dash, quote or space in front"
+            "no slashes, braces or <word>, and no dot, dash, quote or space in front"
         )
     return name
 

@@ -39,12 +39,18 @@ class Jobs:
         return json.dumps({"stage": "download", "settings": settings}, sort_keys=True)
 
     def source_file(self, w: Wildcards) -> list[str]:
-        return list(filter(None, [self.plan.source(w.dataset).path]))
+        # A user's path goes in the settings instead, where Snakemake leaves its braces alone.
+        source = self.plan.source(w.dataset)
+        return [source.path] if source.path and not source.reading else []
 
     def prepare(self, w: Wildcards) -> str:
         source = self.plan.source(w.dataset)
         return _job(
-            "prepare", recipe=asdict(source.recipe), builtin=source.builtin, sha256=source.sha256
+            "prepare",
+            recipe=asdict(source.recipe),
+            path=source.path,
+            builtin=source.builtin,
+            sha256=source.sha256,
         )
 
     def split(self, w: Wildcards) -> str:

@@ -2,9 +2,11 @@
 
 import math
 import re
+from collections.abc import Collection
 from dataclasses import asdict, dataclass, fields
 from functools import cache
 from pathlib import Path
+from typing import cast
 
 from desip.data.recipe import Task
 from desip.data.splits import Split
@@ -50,18 +52,15 @@ class Plan:
             except InputError as error:
                 raise InputError(f"Study '{name}': {error}") from error
         self.targets = {name: [name] for name in config.studies} | config.suites
-        for names, known in (
-            (config.run, self.targets),
-            *((s, config.studies) for s in config.suites.values()),
-        ):
-            for name in set(names) - set(known):
-                raise unknown("study", name, known)
+        _check_studies(config.run, self.targets)
+        for suite in config.suites.values():
+            _check_studies(suite, config.studies)
 
     def pool(self, dataset: str, name: str) -> Pool:
         return self._pool(name, self.source(dataset).task)
 
     def method(self, dataset: str, name: str) -> Method:
-        return self._method(name, self.source(dataset).task)
+        return cast(Method, self._method(name, self.source(dataset).task))
 
     def _parts(self, name: str, study: Study) -> list[Part]:
         split = Split(**{field.name: getattr(study, field.name) for field in fields(Split)})
@@ -109,6 +108,12 @@ class Plan:
         cells = source.rows * (source.inputs + members * max(1, source.classes))
         work = (stop - start) * (1e5 + cells * (1 + source.inputs / 10))
         return 700 + cells * 80 // 10**6, 5 + math.ceil(work / 1e7)
+
+
+def _check_studies(names: list[str], known: Collection[str]) -> None:
+    for name in names:
+        if name not in known:
+            raise unknown("study", name, known)
 
 
 def _check_split(dataset: str, source: Source, study: Study) -> None:

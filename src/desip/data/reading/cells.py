@@ -28,6 +28,11 @@ def _number_pattern(decimal: str) -> str:
     return rf"[-+]?(?:(?:{whole})(?:{mark}\d*)?|{mark}\d+)(?:[eE][-+]?\d+)?"
 
 
+def _is_word(level: str) -> bool:
+    """In a short code the case can carry meaning, as in the genotypes Aa and AA."""
+    return len(level) > 2 or level.lower() == "no"
+
+
 class TextColumn:
     """The cells of one column, without the missing ones, indexed by their row in the file."""
 
@@ -98,14 +103,13 @@ class TextColumn:
         return dates.dt.tz_localize(None).reindex(self.index)
 
     def levels(self) -> pd.Series:
-        """Words in another case take their commonest spelling. Short codes such as Aa and AA differ."""
+        """A word in another letter case takes its commonest spelling."""
         commonest: dict[str, str] = {}
         spelling = {
-            level: commonest.setdefault(level.casefold(), level)
+            level: commonest.setdefault(level.casefold() if _is_word(level) else level, level)
             for level in self.text.value_counts().index
-            if len(level) > 2 or level.lower() == "no"
         }
-        return self.text.map(spelling).fillna(self.text).reindex(self.index).astype("category")
+        return self.text.map(spelling).reindex(self.index).astype("category")
 
     def typed(self, usual_mark: str | None) -> pd.Series:
         if self.text.empty:

@@ -91,7 +91,7 @@ def _not_data(body: pd.DataFrame, names: list[str], filled: np.ndarray) -> np.nd
     other = np.array((body == names).all(axis=1))
     first = body[0].to_numpy(object)
     last_full = np.flatnonzero(filled > 1).max(initial=-1)
-    for row in np.flatnonzero((filled == 1) & (len(names) > 1)):
+    for row in np.flatnonzero((filled == 1) & (len(names) > 1)).tolist():
         text = str(first[row])
         footnote = (
             row > last_full

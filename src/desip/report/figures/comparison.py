@@ -103,21 +103,21 @@ def curves(results: Results, one: Comparison, colours: Colours) -> Iterator[Pict
             axes.locator_params(axis="x", integer=True)
         legend(figure, lines)
         caption = (
-            f"{dataset} with {one.pool}: {one.metric_name} against size. Bands are one standard error "
-            "over the repeats. Under DESIP a training row is its own neighbour."
+            f"{dataset} with {one.pool}: {one.metric_name} against size. Bands are one "
+            "standard error over the repeats. Under DESIP a training row is its own neighbour."
         )
         yield Picture(f"curves_{dataset}_{one.key}", caption, figure, "members")
 
 
 def time_taken(results: Results, colours: Colours) -> Iterator[Picture]:
-    """Only for studies whose data sets differ enough in size to show a trend."""
+    """Only for a few data sets that differ enough in size to show a trend."""
     table = (
         results.tables["timings"]
         .query("stage in ['train', 'select'] and method != @BASELINE")
         .copy()
     )
     table["rows"] = table["dataset"].map(lambda name: results.about["sources"][name]["rows"])
-    if table["rows"].max() < 50 * table["rows"].min():
+    if table["rows"].max() < 50 * table["rows"].min() or table["dataset"].nunique() > 10:
         return
     figure, each = panels(table["pool"].nunique(), 3, 2.6, sharey=True)
     lines = {}

@@ -23,7 +23,7 @@ def judged(claim: str, one: Comparison, lead: pd.Series, more: str = "") -> Clai
     p = min(p_for, p_against)
     verdict = "unclear" if p >= statistics.LEVEL else "holds" if p == p_for else "does not hold"
     record = tally(statistics.wins_draws_losses(lead, 0 * lead))
-    gain = f"{signed(float(one.percent(lead.mean())))} {one.gain_name}".replace(" %", "%")
+    gain = f"Gain {signed(float(one.percent(lead.mean())))}{'%' if one.regression else ' points'}"
     return Claim(claim, verdict, f"{gain}; W/D/L {record}; {p_is(p)}. {more}".strip())
 
 
@@ -40,8 +40,8 @@ def beats(
 
 def verdicts(claims: list[Claim]) -> Table:
     caption = (
-        "A claim holds, or does not, when a one-sided Wilcoxon test across the data sets says so at "
-        "the 5% level. W/D/L counts the data sets for, level and against."
+        "A claim holds, or does not, when a one-sided Wilcoxon test across the data sets says so "
+        "at the 5% level. W/D/L counts the data sets for, level and against."
     )
     cells = pd.DataFrame(claims, columns=["claim", "verdict", "evidence"]).rename(
         columns=str.capitalize

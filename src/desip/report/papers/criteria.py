@@ -49,7 +49,7 @@ def _accuracies(one: Comparison, experiment: int) -> Table:
     return Table(
         f"paper_table{experiment + 2}_{one.pool}",
         f"Table {experiment + 2}: experiment {experiment} with {one.pool}",
-        "Test accuracy beside the published figure. The paper's ranks are recomputed from its accuracies.",
+        "Test accuracy beside the published figure. The paper's ranks are recomputed.",
         labelled(pd.DataFrame(columns)),
     )
 

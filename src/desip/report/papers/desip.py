@@ -73,7 +73,7 @@ def tables(results: Results) -> Iterator[Table]:
             yield Table(
                 "paper_agreement",
                 "Our figures over the published ones",
-                "Geometric mean over the data sets, under each way to fix the size. 1 is agreement.",
+                "Geometric mean over the data sets, by how the size is fixed. 1 is agreement.",
                 labelled(ratios.map("{:.2f}".format), "Method"),
             )
 
@@ -110,5 +110,5 @@ def claims(results: Results) -> Iterator[Claim]:
         paper = theirs(one)
         above = (one.wide("mean").reindex_like(paper) / paper).apply(np.log).mean(axis=1)
         yield judged(
-            "The errors are within 10% of the published ones, or lower.", one, np.log(1.1) - above
+            "The published errors can be reached.", one, -above, "Ours against the paper's."
         )

@@ -10,14 +10,13 @@ from desip.selection.adaptive.blending import blend, confidence, cross_validated
 from desip.selection.adaptive.kernels import KernelResiduals
 from desip.selection.adaptive.local import NEIGHBOURS, averagers, by_agreement, by_local_error
 from desip.selection.adaptive.residuals import Residuals
-from desip.selection.adaptive.static import FOLDS, static_weights
+from desip.selection.adaptive.static import FOLDS, static_weights, worth_calling
 from desip.selection.evidence import Choice, Evidence, Rows, Selector, equal_weights, residuals
 from desip.selection.neighbours import Neighbours
 from desip.selection.relevance import relevance
 
 TUNING_ROWS = 2500
 KERNEL_ROWS = 5000
-SMALLEST = 0.05  # Of an equal share. A member with less is not worth calling.
 REWEIGHTINGS = 1 + len(NEIGHBOURS)  # The first candidates: they move weight between members.
 
 
@@ -72,8 +71,7 @@ class Adaptive(Selector):
 
         remaining = trust * ours + (1 - trust) * plain
         self.gain = float(1 - (remaining**2).sum() / (plain**2).sum()) if plain.any() else 0.0
-        weights = trust * weights + (1 - trust) / members
-        self.weights = equal_weights(np.where(weights >= SMALLEST / members, weights, 0))
+        self.weights = worth_calling(trust * weights + (1 - trust) / members)
         self.shares, *by_kernel = np.split(shares, np.cumsum([one.shape[1] for one in groups[:-1]]))
         for kernel, own in zip(self.kernels, by_kernel, strict=True):
             kernel.blend(own)
@@ -122,7 +120,8 @@ class Adaptive(Selector):
         return [plain, 0.7 * np.hstack([relevant, trend])], relevant, trend
 
     def choose(self, inputs: np.ndarray, outputs: np.ndarray | None = None) -> Choice:
-        by_class = _by_class(np.asarray(outputs))
+        outputs = np.asarray(outputs)
+        by_class = _by_class(outputs)
         base = np.einsum("m,nmc->nc", self.weights, by_class)
         smooth, near, trend = self._spaces(inputs, base)
         agreeing, by_error, by_residual = np.split(self.shares, [1, REWEIGHTINGS])
@@ -142,4 +141,4 @@ class Adaptive(Selector):
 
         with serial_blas():
             offset += sum(thread_map(smoothed, range(len(self.kernels)), self.threads))
-        return Choice(weights, offset=offset[:, 0] if np.ndim(outputs) == 2 else offset)
+        return Choice(weights, offset=offset[:, 0] if outputs.ndim == 2 else offset)

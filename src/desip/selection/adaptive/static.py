@@ -8,7 +8,12 @@ from desip.selection.evidence import Rows, equal_weights
 
 FOLDS = 5
 PENALTIES = np.array([0.3, 1, 3, 10, 30, 100])  # In rows' worth of the members' disagreement.
+SMALLEST = 0.05  # Of an equal share.
 _DRAWS = 400
+
+
+def worth_calling(weights: np.ndarray) -> np.ndarray:
+    return equal_weights(np.where(weights >= SMALLEST / weights.shape[-1], weights, 0))
 
 
 def simplex_weights(cost: np.ndarray) -> np.ndarray:
@@ -51,4 +56,8 @@ def static_weights(
     for fold, weights in zip(folds, paths, strict=True):
         tried[fold] = weights @ outputs[fold]
     chance = _chance_of_being_best(((tried - wanted[:, None]) ** 2).sum(axis=2), rng)
-    return chance @ path(whole), chance @ np.array(paths), chance @ tried
+    weights, by_fold = worth_calling(chance @ path(whole)), worth_calling(chance @ np.array(paths))
+    predictions = np.empty_like(wanted, float)
+    for fold, own in zip(folds, by_fold, strict=True):
+        predictions[fold] = own @ outputs[fold]
+    return weights, by_fold, predictions

@@ -75,7 +75,7 @@ def evolve(
     seed: int,
     patience: int | None = None,
 ) -> Evolved:
-    """`toolbox` has `genes`, `mate` and `mutate`. Stop after `patience` generations without gain."""
+    """`toolbox` has `genes`, `mate` and `mutate`. `patience` is generations without gain."""
     toolbox.clone = individual
     rng = np.random.default_rng(seed)
     with _seeded(seed):

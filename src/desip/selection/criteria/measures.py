@@ -54,7 +54,7 @@ class Measures:
         return _rows_won(self.votes, self.targets, self.counts, turned) / self.rows
 
     def __call__(self, masks: np.ndarray) -> np.ndarray:
-        """Ensembles x (EA, BA, KW, DI). Sums are of whole numbers, so equal measures tie exactly."""
+        """Ensembles x (EA, BA, KW, DI). The sums are whole, so equal measures tie exactly."""
         chosen = masks.astype(float)
         size = np.maximum(chosen.sum(axis=1), 1)
         mean = chosen @ self.both_right.diagonal() / (size * self.rows)

@@ -31,7 +31,7 @@ class ByCriterion(StaticSelector):
             raise InputError(f"search must be 'ga' or 'rank'. Got {self.search!r}.")
         if self.criterion in COMBINED:
             self.learnt = self.learnt or learn_criteria(evidence, self.seed)
-            self.weights = self.learnt["weights"][self.learnt[self.criterion]]
+            self.weights: np.ndarray | None = self.learnt["weights"][self.learnt[self.criterion]]
         elif self.criterion in (*ATOMIC, "validation"):
             self.weights = ATOMIC.get(self.criterion)
         else:

@@ -10,17 +10,19 @@ from desip.errors import InputError
 from desip.files import write_records, write_text
 
 
-def run(inputs: list[Path], outputs: list[Path], recipe: dict, builtin: str, sha256: str) -> None:
+def run(
+    inputs: list[Path], outputs: list[Path], recipe: dict, path: str, builtin: str, sha256: str
+) -> None:
     start = time.process_time()
     if builtin:
         from desip.data.builtin import LOADERS  # Only these need scikit-learn.
 
         table = prepare(Raw(LOADERS[builtin]()), Recipe(**recipe))
-    elif hashlib.sha256(inputs[0].read_bytes()).hexdigest() == sha256:
-        table = load_table(inputs[0], Recipe(**recipe))
+    elif hashlib.sha256(Path(path).read_bytes()).hexdigest() == sha256:
+        table = load_table(Path(path), Recipe(**recipe))
     else:
         raise InputError(
-            f"{inputs[0]} does not have the expected checksum. If it is a download, delete it. "
+            f"{path} does not have the expected checksum. If it is a download, delete it. "
             "Then run again."
         )
     write_records(outputs[0], [table.arrays])

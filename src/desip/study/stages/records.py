@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterable, Iterator
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -31,5 +32,5 @@ def write_repeats(path: Path, records: Iterable[Arrays]) -> None:
 
 
 def evidence_of(rows: Arrays, pool: Arrays) -> Evidence:
-    outputs = Outputs(**{field.name: pool[field.name] for field in fields(Outputs)})
-    return outputs.evidence(rows["inputs"], rows["targets"])
+    saved: list[Any] = [pool[field.name] for field in fields(Outputs)]
+    return Outputs(*saved).evidence(rows["inputs"], rows["targets"])

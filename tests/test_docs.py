@@ -1,0 +1,24 @@
+"""The examples in the docs run."""
+
+import re
+import shutil
+
+import pandas as pd
+
+from desip.study.config import read_yaml
+from running import ROOT, SUMMARY, snakemake
+
+
+def test_the_library_guide():
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
+    assert len(blocks) == 4
+    exec("\n".join(blocks), {})
+
+
+def test_the_own_method_example(tmp_path):
+    folder = shutil.copytree(ROOT / "examples/own_method", tmp_path / "example")
+    snakemake(folder, read_yaml(folder / "study.yaml"), SUMMARY)
+    summary = pd.read_csv(folder / SUMMARY, index_col="method")
+    assert list(summary.index) == ["full", "trimmed", "desip_trimmed", "trimmed_k10"]
+    assert summary.loc["trimmed_k10", "size"] == 2
+    assert summary["mean"].between(2500, 4000).all()
