@@ -65,8 +65,8 @@ def test_no_csv_cell_is_a_formula(folder):
 
 def test_every_table_and_figure_has_all_its_forms(folder):
     for kind, suffixes in (("tables", ["csv", "md", "tex"]), ("figures", ["pdf", "png"])):
-        stems = {path.stem for path in (folder / kind).iterdir()}
-        assert {path.name for path in (folder / kind).iterdir()} == {
+        stems = {path.stem for path in (folder / kind).glob("[!.]*")}
+        assert {path.name for path in (folder / kind).glob("[!.]*")} == {
             f"{stem}.{suffix}" for stem in stems for suffix in suffixes
         }
     assert "gains_networks_mse.png" in (folder.parents[1] / "snakemake.html").read_text()

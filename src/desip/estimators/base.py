@@ -16,7 +16,7 @@ from desip.pools.fitting import fit_pool
 from desip.pools.members import take_rows
 from desip.selection.evidence import Choice, Selector, StaticSelector
 
-ROWS_AT_ONCE = 50_000
+ROWS_AT_ONCE = 100_000
 
 
 class Selecting(BaseEstimator):

@@ -9,77 +9,83 @@ from numba import njit
 
 from desip.parallel import thread_map
 
-LEAF = 64
+LEAF = 128
+GROUP = 48
 _kernel = njit(cache=True, nogil=True, error_model="numpy")
 
 
 @_kernel
-def _gap(query: np.ndarray, low: np.ndarray, high: np.ndarray, node: int, squared: bool) -> float:
-    """The distance to a node's box. Summed like a row's distance, so never above one."""
-    total = zero = query[0] - query[0]
-    for i in range(len(query)):
-        gap = max(max(low[node, i] - query[i], query[i] - high[node, i]), zero)
-        total += gap * gap if squared else gap
-    return total
+def _insert(rows: np.ndarray, nearest: np.ndarray, q: int, row: int, distance: float) -> None:
+    last = rows.shape[1] - 1
+    place = last + 1
+    while place and (
+        distance < nearest[q, place - 1]
+        or (distance == nearest[q, place - 1] and row < rows[q, place - 1])
+    ):
+        place -= 1
+        if place < last:
+            nearest[q, place + 1], rows[q, place + 1] = nearest[q, place], rows[q, place]
+    if place <= last:
+        nearest[q, place], rows[q, place] = distance, row
 
 
 @_kernel
 def _search(
-    leaves: np.ndarray,
-    owners: np.ndarray,
-    low: np.ndarray,
-    high: np.ndarray,
+    tree: tuple[np.ndarray, ...],
     queries: np.ndarray,
     barred: np.ndarray,
     squared: bool,
+    group: int,
     max_leaves: int,
-    found: np.ndarray,
-    distances: np.ndarray,
+    rows: np.ndarray,
+    nearest: np.ndarray,
 ) -> None:
-    last = found.shape[1] - 1
-    scan = np.empty(leaves.shape[2], leaves.dtype)
-    pending, gaps = np.empty(64, np.int64), np.empty(64, leaves.dtype)
-    for q in range(len(queries)):
-        query, rows, nearest = queries[q], found[q], distances[q]
-        rows[:], nearest[:] = owners.size, np.inf
-        pending[0], gaps[0], depth, visited = 1, 0, 1, 0
-        while depth and (visited < max_leaves or rows[last] == owners.size):
+    """A `group` of queries walks the tree together, so each leaf is fetched from memory once."""
+    leaves, owners, low, high, axis, cut = tree
+    features, last = queries.shape[1], rows.shape[1] - 1
+    scan, gaps, pending = np.empty(leaves.shape[2]), np.empty(group), np.empty(64, np.int64)
+    rows[:], nearest[:] = owners.size, np.inf
+    for first in range(0, len(queries), group):
+        turned = np.ascontiguousarray(queries[first : first + group].T)
+        count = turned.shape[1]
+        pending[0], depth, visited = 1, 1, 0
+        while depth and (visited < max_leaves or rows[first, last] == owners.size):
             depth -= 1
-            node = pending[depth]
-            if gaps[depth] > nearest[last]:
+            node, wanted = pending[depth], False
+            # The distance to a box is summed like that to a row, so it is never the larger.
+            gaps[:] = 0
+            for i in range(features):
+                lowest, highest = low[node, i], high[node, i]
+                for q in range(count):
+                    gap = turned[i, q] - min(max(turned[i, q], lowest), highest)
+                    gaps[q] += gap * gap if squared else abs(gap)
+            for q in range(count):
+                wanted |= gaps[q] <= nearest[first + q, last]
+            if not wanted:
                 continue
             if node < len(leaves):
-                left = _gap(query, low, high, 2 * node, squared)
-                right = _gap(query, low, high, 2 * node + 1, squared)
-                pending[depth], gaps[depth] = 2 * node + (left <= right), max(left, right)
-                pending[depth + 1], gaps[depth + 1] = 2 * node + (left > right), min(left, right)
+                near = 2 * node + (turned[axis[node], count // 2] >= cut[node])
+                pending[depth], pending[depth + 1] = near ^ 1, near
                 depth += 2
                 continue
             leaf = node - len(leaves)
             visited += 1
-            scan[:] = 0
-            for i in range(len(query)):
-                value, column = query[i], leaves[leaf, i]
-                for slot in range(len(scan)):
-                    gap = column[slot] - value
-                    scan[slot] += gap * gap if squared else abs(gap)
-            bound, hits = nearest[last], 0
-            for slot in range(len(scan)):
-                hits += scan[slot] <= bound
-            for slot in range(len(scan) if hits else 0):
-                distance, row = scan[slot], owners[leaf, slot]
-                if distance > nearest[last] or row < 0 or row == barred[q]:
+            for q in range(first, first + count):
+                bound, hits = nearest[q, last], 0
+                if gaps[q - first] > bound:
                     continue
-                place = last + 1
-                while place and (
-                    distance < nearest[place - 1]
-                    or (distance == nearest[place - 1] and row < rows[place - 1])
-                ):
-                    place -= 1
-                    if place < last:
-                        nearest[place + 1], rows[place + 1] = nearest[place], rows[place]
-                if place <= last:
-                    nearest[place], rows[place] = distance, row
+                scan[:] = 0
+                for i in range(features):
+                    value = queries[q, i]
+                    for slot in range(len(scan)):
+                        gap = leaves[leaf, i, slot] - value
+                        scan[slot] += gap * gap if squared else abs(gap)
+                for slot in range(len(scan)):
+                    hits += scan[slot] <= bound
+                for slot in range(len(scan) if hits else 0):
+                    row = owners[leaf, slot]
+                    if scan[slot] <= nearest[q, last] and row >= 0 and row != barred[q]:
+                        _insert(rows, nearest, q, row, scan[slot])
 
 
 class Neighbours:
@@ -88,10 +94,10 @@ class Neighbours:
     def __init__(self, points: np.ndarray, euclidean: bool = False) -> None:
         self.rows, self.euclidean = len(points), euclidean
         levels = max(0, int(np.ceil(np.log2(self.rows / LEAF))))
-        slots = 8 * -(-self.rows // (8 << levels))
+        slots = 16 * -(-self.rows // (16 << levels))
         # Copies of real rows pad the tree to equal leaves. They are never returned.
         owners = np.arange(slots << levels)[None]
-        points = np.resize(points, (owners.size, points.shape[1]))
+        points = np.asarray(points, float)[owners[0] % self.rows]
         # Nodes are numbered from 1 as in a heap: the children of n are 2n and 2n + 1.
         self.axis, self.cut = np.zeros(1 << levels, int), np.zeros(1 << levels)
         for level in range(levels):
@@ -137,15 +143,17 @@ class Neighbours:
             barred = np.full(len(queries), -1)
         # Queries from one leaf visit the same leaves, which then stay in the cache.
         order = np.argsort(self._home(queries)) if len(queries) > LEAF else np.arange(len(queries))
-        queries = np.ascontiguousarray(queries[order], self.leaves.dtype)
+        queries = np.ascontiguousarray(queries[order], float)
         barred, limit = barred[order], max_leaves or len(self.leaves)
         found = np.empty((len(queries), k), np.int64)
-        distances = np.empty(found.shape, self.leaves.dtype)
-        tree = self.leaves, self.owners, self.low, self.high
+        distances = np.empty(found.shape)
+        tree = self.leaves, self.owners, self.low, self.high, self.axis, self.cut
+        # An approximate answer must not depend on the other queries.
+        group = 1 if max_leaves else GROUP
 
         def search(part: slice) -> None:
-            asked = queries[part], barred[part], self.euclidean, limit
-            _search(*tree, *asked, found[part], distances[part])
+            asked = queries[part], barred[part], self.euclidean, group, limit
+            _search(tree, *asked, found[part], distances[part])
 
         parts = [slice(start, start + 1024) for start in range(0, len(queries), 1024)]
         thread_map(search, parts, threads)

@@ -7,7 +7,7 @@ from desip.selection.evidence import equal_weights
 from desip.selection.neighbours import Neighbours
 
 NEIGHBOURS = (5, 20)
-LEAVES = 8  # Bounds the search, so it is approximate above some 500 rows.
+LEAVES = 6  # Bounds the search, so it is approximate above some 500 rows.
 
 
 def averagers(
