@@ -79,6 +79,9 @@ WAYS_TO_SAVE = {
     "gaps.csv": _edited(lambda text: text.replace("\n", "\n\n,,,,\n", 4)),
     "total.csv": _edited(lambda text: f"{text}Total,200,,,9000000\n\nSource: the land registry\n"),
     "upper.csv": _edited(lambda text: text.replace("price", "PRICE").replace("Köln", "KÖLN", 2)),
+    "units.csv": _edited(lambda text: text.replace("price\n", "price\nm²,,,,$\n")),
+    "pages.csv": _edited(lambda text: text + text.splitlines()[0]),
+    "plain.xlsx": lambda frame, path: frame.to_excel(path, index=False),
     "spaced.csv": _edited(lambda text: text.replace(",", " , ")),
     "money.csv": lambda frame, path: _csv()(
         frame.assign(price=frame["price"].map("${:,}".format)), path

@@ -1,6 +1,7 @@
 """The estimators beside their peers. The members' own predictions count on both sides."""
 
 from functools import partial
+from time import perf_counter
 
 import deskit
 import numpy as np
@@ -176,7 +177,9 @@ def two_cores():
         if not np.array_equal(*(model.fit(X, y).predict(X_new) for model in models)):
             raise RuntimeError(f"{name} gives another result on two cores.")
         two, one = (
-            fit_and_predict(lambda model=model: model.fit(X, y).predict, X_new)["fit and predict"]
+            fit_and_predict(lambda model=model: model.fit(X, y).predict, X_new, perf_counter)[
+                "fit and predict"
+            ]
             for model in models
         )
         yield row(f"{name}: two cores", "20000 x 10 x 32", two, "one core", one)

@@ -1,4 +1,4 @@
-"""Wall time and peak memory, each measured in a process of its own."""
+"""Time and peak memory, each in a process of its own: CPU time for calls, wall time for commands."""
 
 import multiprocessing
 import os
@@ -34,23 +34,29 @@ def row(work, size, ours, peer="", theirs=None):
     }
 
 
-def _fastest(work):
+def _fastest(work, clock):
     times = []
-    while sum(times) < 2 and len(times) < 7:
-        start = time.perf_counter()
+    while sum(times) < 1 and len(times) < 7:
+        start = clock()
         result = work()
-        times.append(time.perf_counter() - start)
+        times.append(clock() - start)
     return result, Cost(min(times), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 
 
-def fit_and_predict(fit, X):
+def fit_and_predict(fit, X, clock=time.process_time):
     """The costs of `fit`, and of the function that it returns on all of `X` and on one row."""
     context = multiprocessing.get_context("fork")
     ours, theirs = context.Pipe()
 
     def measure():
-        predict, fitting = _fastest(fit)
-        theirs.send([fitting, _fastest(lambda: predict(X))[1], _fastest(lambda: predict(X[:1]))[1]])
+        predict, fitting = _fastest(fit, clock)
+        theirs.send(
+            [
+                fitting,
+                _fastest(lambda: predict(X), clock)[1],
+                _fastest(lambda: predict(X[:1]), clock)[1],
+            ]
+        )
 
     child = context.Process(target=measure)
     child.start()

@@ -51,6 +51,27 @@ def test_the_jacobian_equals_finite_differences(seed, features, units):
     np.testing.assert_allclose(jacobian, expected[:, 4:], atol=3e-3)
 
 
+def test_conjugate_gradients_solve_the_normal_equations():
+    rng = np.random.default_rng(0)
+    inputs, weights, side = rng.normal(size=(30, 4)), rng.normal(size=13), rng.normal(size=13)
+    emphasis, hidden = np.sqrt(rng.integers(1, 4, 30)).astype("f4"), np.empty((2, 30), "f4")
+    point = weights.astype("f4"), turned(inputs), emphasis, hidden
+    levenberg.forward(*point[:2], hidden, np.empty(30, "f4"))
+    jacobian = plain_jacobian(weights, inputs, 2) * emphasis
+    expected = np.linalg.solve(jacobian @ jacobian.T + 20 * np.eye(13), side)
+    np.testing.assert_allclose(
+        levenberg.conjugate_gradients(point, 20.0, side.astype("f4")), expected, atol=2e-4
+    )
+
+
+def test_wide_tables_train():
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(size=(1500, 100))
+    targets = np.tanh(inputs[:, :10].sum(axis=1) / 2)
+    predicted = NetworkBag(3).fit(inputs[:1000], targets[:1000]).outputs(inputs[1000:]).mean(axis=1)
+    assert np.mean((predicted - targets[1000:]) ** 2) < 0.05 * targets.var()
+
+
 @pytest.mark.parametrize("rows", [12, 60, 2000])  # The rows x rows form, the usual one, and chunks.
 def test_training_reaches_the_fit_of_a_plain_levenberg_marquardt(rows):
     rng = np.random.default_rng(0)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from zipfile import BadZipFile
+from zipfile import ZIP_DEFLATED, BadZipFile
 
 from skops import io
 
@@ -41,7 +41,9 @@ _ORDERINGS = [path for table in ORDERINGS.values() for path in table.values()]
 
 def save(model: TableModel, path: Path) -> None:
     with atomic(path) as scratch:
-        io.dump({"format": FORMAT, "model": model}, scratch)
+        io.dump(
+            {"format": FORMAT, "model": model}, scratch, compression=ZIP_DEFLATED, compresslevel=1
+        )
 
 
 def _require_trust(path: Path, names: Sequence[str], trusted: Sequence[str]) -> None:

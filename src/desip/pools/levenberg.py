@@ -17,6 +17,8 @@ MIN_STEPS = 6
 MAX_REJECTIONS = 8
 FIRST_DAMPING = 0.1  # Per training row.
 CHUNK = 256  # Rows of the Jacobian held at once on tall data.
+LARGEST_GRAM = 400  # Beyond this, conjugate gradients solve a step faster than Cholesky.
+CG_ROUNDS = 8
 CURVATURE_ROWS = 16  # Per weight. More rows sharpen the gradient but hardly the curvature.
 
 _LOWER, _PLAIN, _TRANSPOSED = b"LNT"
@@ -140,6 +142,68 @@ def _solve(gram: np.ndarray, ridge: float, side: np.ndarray, probe: np.ndarray) 
 
 
 @_kernel
+def _pull(point: tuple[np.ndarray, ...], by_row: np.ndarray, out: np.ndarray) -> None:
+    """Add the transposed Jacobian times `by_row` to `out`, without forming the Jacobian."""
+    weights, inputs, emphasis, hidden = point
+    units, width = len(hidden), len(inputs)
+    blame = hidden.copy()
+    for unit in range(units):
+        total = f32(0)
+        for row in range(len(by_row)):
+            scaled, activation = by_row[row] * emphasis[row], hidden[unit, row]
+            blame[unit, row] = scaled * (f32(1) - activation * activation)
+            total += scaled * activation
+        out[units * width + unit] += total
+    for i in range(width):
+        for unit in range(units):
+            out[unit * width + i] += weights[units * width + unit] * _dot(blame[unit], inputs[i])
+    out[-1] += _dot(by_row, emphasis)
+
+
+@_kernel
+def _push(point: tuple[np.ndarray, ...], change: np.ndarray) -> np.ndarray:
+    """The Jacobian times a `change` of the weights."""
+    weights, inputs, emphasis, hidden = point
+    units, width = len(hidden), len(inputs)
+    shift, out = hidden.copy(), emphasis.copy()
+    shift[:] = 0
+    for i in range(width):
+        for unit in range(units):
+            _add(shift[unit], change[unit * width + i], inputs[i])
+    for row in range(len(out)):
+        total = change[-1]
+        for unit in range(units):
+            activation, outgoing = hidden[unit, row], units * width + unit
+            slope = weights[outgoing] * (f32(1) - activation * activation)
+            total += change[outgoing] * activation + slope * shift[unit, row]
+        out[row] *= total
+    return out
+
+
+@_kernel
+def conjugate_gradients(
+    point: tuple[np.ndarray, ...], ridge: float, side: np.ndarray
+) -> np.ndarray:
+    """Approximately solve (J'J + ridge) x = side."""
+    solution, left, direction, curved = side.copy(), side.copy(), side.copy(), side.copy()
+    solution[:] = 0
+    size = _dot(left, left)
+    for _ in range(CG_ROUNDS):
+        if not size > 1e-20:
+            break
+        curved[:] = 0
+        _add(curved, f32(ridge), direction)
+        _pull(point, _push(point, direction), curved)
+        length = size / _dot(direction, curved)
+        _add(solution, length, direction)
+        _add(left, -length, curved)
+        before, size = size, _dot(left, left)
+        for i in range(len(side)):
+            direction[i] = left[i] + size / before * direction[i]
+    return solution
+
+
+@_kernel
 def train(
     weights: np.ndarray,
     inputs: np.ndarray,
@@ -153,14 +217,18 @@ def train(
     The decay is the estimated noise variance times `precision`, that of the weights' prior.
     """
     rows, count = len(targets), len(weights)
-    by_rows = rows < count  # Then the rows x rows form of the normal equations is the smaller.
+    wide = min(rows, count) > LARGEST_GRAM
+    by_rows = (
+        rows < count and not wide
+    )  # Then the rows x rows form of the normal equations is the smaller.
     chunk = rows if by_rows else min(rows, CHUNK)
     curved = min(rows, -(-CURVATURE_ROWS * count // chunk) * chunk)
     hidden, residuals = np.empty((units, rows), f32), np.empty(rows, f32)
     new_hidden, new_residuals = hidden.copy(), residuals.copy()
     jacobian = np.empty((count, chunk), f32)
-    gram = np.empty((min(rows, count), min(rows, count)), f32)
-    gradient, step, probe = weights.copy(), weights.copy(), np.empty(len(gram), f32)
+    side_length = rows if by_rows else count
+    gram = np.empty((0, 0) if wide else (side_length, side_length), f32)
+    gradient, step, probe = weights.copy(), weights.copy(), np.empty(side_length, f32)
     for i in range(len(probe)):
         probe[i] = 1 if weights[i] > 0 else -1  # The first weights are random.
 
@@ -172,7 +240,10 @@ def train(
         loss = error + decay * float(_dot(weights, weights))
         gram[:], gradient[:] = 0, 0
         _add(gradient, f32(decay), weights)
-        for start in range(0, rows, chunk):
+        point = weights, inputs, emphasis, hidden
+        if wide:
+            _pull(point, residuals, gradient)
+        for start in range(0, 0 if wide else rows, chunk):
             stop = min(rows, start + chunk)
             fill_jacobian(weights, inputs, emphasis, hidden, start, stop, jacobian)
             if start < curved:
@@ -182,7 +253,13 @@ def train(
 
         for rejections in range(MAX_REJECTIONS):
             ridge = decay + damping
-            if by_rows:
+            if wide:
+                step = conjugate_gradients(point, ridge, gradient)
+                if steps % 3 == 1:  # The estimate moves slowly, and costs as much as a step.
+                    effective = count - ridge * _dot(
+                        probe, conjugate_gradients(point, ridge, probe)
+                    )
+            elif by_rows:
                 # Woodbury's identity, arranged so that nothing cancels in single precision.
                 side = residuals.copy()
                 for i in range(count):

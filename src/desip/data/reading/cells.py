@@ -44,8 +44,12 @@ class TextColumn:
         self.fits = {mark: self.text.str.fullmatch(_number_pattern(mark)) for mark in ".,"}
         if not self.marks:
             self.cells = self.text[~self.text.str.fullmatch(_NO_NUMBER, case=False)]
-            bare = self.cells.str.replace("^'|[$€£¥%]", "", regex=True).str.strip()
-            bare = bare.str.replace("([0-9])[ \xa0\u202f'\u2019]([0-9]{3})", r"\1\2", regex=True)
+            bare = (
+                self.cells.str.normalize("NFKC")
+                .str.replace("^'|[$€£¥%]", "", regex=True)
+                .str.strip()
+            )
+            bare = bare.str.replace("([0-9])[ '\u2019]([0-9]{3})", r"\1\2", regex=True)
             bare = bare.str.replace("^[\u2212\u2013] ?", "-", regex=True)
             self.bare = bare.str.replace(r"^\((.*)\)$", r"-\1", regex=True)
             self.fits = {mark: self.bare.str.fullmatch(_number_pattern(mark)) for mark in ".,"}

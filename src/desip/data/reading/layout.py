@@ -67,7 +67,7 @@ def find_table(
     other = _not_data(body, names, filled[top + 1 :])
     if other.any():
         listed = ", ".join(map(str, body.index[other][:10]))
-        notes.append(f"Skipped {other.sum()} rows of notes, totals or repeated headers: {listed}.")
+        notes.append(f"Skipped {other.sum()} rows of notes, units, totals or headers: {listed}.")
     return body[~other].set_axis(names, axis=1), notes
 
 
@@ -88,8 +88,13 @@ def _aligned(names: list[str], body: pd.DataFrame, width: int) -> list[str]:
 
 
 def _not_data(body: pd.DataFrame, names: list[str], filled: np.ndarray) -> np.ndarray:
-    other = np.array((body == names).all(axis=1))
-    first = body[0].to_numpy(object)
+    other, first = np.zeros(len(body), bool), body[0].to_numpy(object)
+    for row in np.flatnonzero(first == names[0]).tolist():
+        other[row] = list(body.iloc[row]) == names
+    # A row of units under the header has no digit, where the next rows have them in two columns.
+    digits = body[:4].map(lambda cell: bool(re.match(r"\W*\d", str(cell)))).to_numpy()
+    if len(body) > 3 and not digits[0].any() and digits[1:].any(axis=0).sum() > 1:
+        other[0] = True
     last_full = np.flatnonzero(filled > 1).max(initial=-1)
     for row in np.flatnonzero((filled == 1) & (len(names) > 1)).tolist():
         text = str(first[row])
