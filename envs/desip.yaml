@@ -1,7 +1,6 @@
 # The libraries that the jobs import, for --sdm conda. desip itself comes from the checkout.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.12
   - charset-normalizer>=3.3

@@ -1,4 +1,4 @@
-"""Time and peak memory, each in a process of its own: CPU time for calls, wall time for commands."""
+"""Time and peak memory, in a fresh process: CPU time for calls, wall time for commands."""
 
 import multiprocessing
 import os

@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 from desip.data.recipe import Recipe, Task
-from desip.errors import InputError
+from desip.errors import InputError, refusing
 
 app = typer.Typer(
     help="Choose which members of an ensemble to use.",
@@ -163,7 +163,5 @@ def predict(
 
 
 def main() -> None:
-    try:
+    with refusing():
         app()
-    except (InputError, OSError) as error:
-        sys.exit(f"Error: {error}")

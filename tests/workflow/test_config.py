@@ -6,6 +6,7 @@ from desip.errors import InputError
 from desip.study.config import RULE_NAMES, Config, parse_config, read_yaml
 from desip.study.plan import Plan
 from running import ROOT, planned, snakemake, study
+from samples import houses
 
 RIDGE = {"class": "sklearn.linear_model.Ridge"}
 
@@ -59,13 +60,26 @@ def with_pool(**pool):
 )
 def test_a_mistake_is_refused_while_planning(config, message):
     with pytest.raises(InputError, match=message):
-        Plan(parse_config(config))
+        Plan(parse_config(config)).parts("mine")
 
 
 def test_the_workflow_refuses_without_a_traceback_or_a_job(tmp_path):
     text = snakemake(tmp_path, mine(methods=["nope"]), check=False)
     assert "no method 'nope'" in text and "Traceback" not in text
     assert not (tmp_path / "results").exists()
+
+
+def test_an_own_table_may_take_a_catalogue_name_but_not_into_a_paper(tmp_path):
+    houses().to_csv(tmp_path / "wine.csv", index=False)
+    table = {"path": "wine.csv", "target": "price", "time": "sold"}
+    config = mine(datasets=["wine"]) | {"datasets": {"wine": table}}
+    assert planned(tmp_path, config)["train"] == 1
+    assert "hides the paper's" in snakemake(tmp_path, config, "criteria", "--dry-run", check=False)
+
+
+def test_every_built_in_study_can_be_planned():
+    plan = Plan(parse_config(read_yaml(ROOT / "config/config.yaml")))
+    assert all(plan.parts(name) for name in plan.config.studies)
 
 
 def test_yaml_exponents_are_numbers():

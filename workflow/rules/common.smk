@@ -5,17 +5,15 @@ from pathlib import Path
 import desip
 from snakemake.settings.types import DeploymentMethod
 
-from desip.errors import InputError
+from desip.errors import refusing
 from desip.study.config import NAME_PATTERN, parse_config
 from desip.study.jobs import Jobs
 from desip.study.launch import headline
 from desip.study.plan import BLOCK, POOL, SCORES, TABLE, Plan
 
 sys.path.insert(0, os.getcwd())  # Jobs find the user's own modules there too.
-try:
+with refusing():
     plan = Plan(parse_config(config))
-except InputError as error:
-    sys.exit(f"Error: {error}")
 jobs = Jobs(plan)
 wanted = {}
 
@@ -46,7 +44,8 @@ def reports_of(targets):
     studies = [study for target in targets for study in plan.targets[target]]
 
     def reports(wildcards):
-        wanted.update(dict.fromkeys(studies))
+        with refusing():
+            wanted.update({study: plan.parts(study) for study in studies})
         return [f"results/{study}/report.html" for study in studies]
 
     return reports
@@ -62,7 +61,7 @@ def minutes(wildcards, attempt):
 
 
 def show_readings():
-    names = dict.fromkeys(name for study in wanted for name, _ in plan.parts[study])
+    names = dict.fromkeys(name for parts in wanted.values() for name, _ in parts)
     for reading in filter(None, (plan.source(name).reading for name in names)):
         print(reading, flush=True)
 

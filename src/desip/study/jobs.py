@@ -80,7 +80,7 @@ class Jobs:
         )
 
     def _methods(self, w: Wildcards) -> dict:
-        names = self.plan.parts[w.study][w.dataset, w.pool].methods
+        names = self.plan.parts(w.study)[w.dataset, w.pool].methods
         return {name: self.plan.method(w.dataset, name) for name in names}
 
     def choice_files(self, w: Wildcards) -> list[str]:
@@ -104,7 +104,7 @@ class Jobs:
     def summarise(self, w: Wildcards) -> str:
         parts = [
             {"dataset": p.dataset, "pool": p.pool, "methods": p.methods, "files": len(p.blocks)}
-            for p in self.plan.parts[w.study].values()
+            for p in self.plan.parts(w.study).values()
         ]
         study = self.plan.config.studies[w.study]
         return _job(
@@ -113,7 +113,7 @@ class Jobs:
 
     def describe(self, w: Wildcards) -> str:
         study = self.plan.config.studies[w.study]
-        parts = self.plan.parts[w.study].values()
+        parts = self.plan.parts(w.study).values()
         methods = {name: self.plan.method(p.dataset, name) for p in parts for name in p.methods}
         about = {
             "name": w.study,

@@ -8,6 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import cast
 
+from desip.data.catalogue import catalogue
 from desip.data.recipe import Task
 from desip.data.splits import Split
 from desip.errors import InputError
@@ -37,24 +38,27 @@ class Part:
 
 
 class Plan:
-    """Building one checks the whole config, so a mistake stops the run before any training."""
+    """`parts` checks a whole study, so a mistake stops the run before any training."""
 
     def __init__(self, config: Config) -> None:
         self.config = config
         self.source = cache(lambda dataset: find_source(dataset, config))
         self._pool = cache(lambda name, task: find_pool(name, task, config))
         self._method = cache(lambda name, task: find_method(name, task, config))
-        self.splits: dict[str, Split] = {}
-        self.parts: dict[str, dict[tuple[str, str], Part]] = {}
-        for name, study in config.studies.items():
-            try:
-                self.parts[name] = {(p.dataset, p.pool): p for p in self._parts(name, study)}
-            except InputError as error:
-                raise InputError(f"Study '{name}': {error}") from error
+        self.parts = cache(self._checked_parts)
+        self.splits = dict(map(_split_of, config.studies.values()))
         self.targets = {name: [name] for name in config.studies} | config.suites
         _check_studies(config.run, self.targets)
         for suite in config.suites.values():
             _check_studies(suite, config.studies)
+
+    def _checked_parts(self, study: str) -> dict[tuple[str, str], Part]:
+        _check_studies([study], self.config.studies)
+        try:
+            parts = self._parts(study, self.config.studies[study])
+        except InputError as error:
+            raise InputError(f"Study '{study}': {error}") from error
+        return {(part.dataset, part.pool): part for part in parts}
 
     def pool(self, dataset: str, name: str) -> Pool:
         return self._pool(name, self.source(dataset).task)
@@ -63,8 +67,9 @@ class Plan:
         return cast(Method, self._method(name, self.source(dataset).task))
 
     def _parts(self, name: str, study: Study) -> list[Part]:
-        split = Split(**{field.name: getattr(study, field.name) for field in fields(Split)})
-        self.splits[key := digest(asdict(split))[:8]] = split
+        key, _ = _split_of(study)
+        if study.paper and (own := self.config.datasets.keys() & catalogue() & {*study.datasets}):
+            raise InputError(f"Your data set '{min(own)}' hides the paper's. Rename it.")
         tasks = {self.source(dataset).task for dataset in study.datasets}
         for method in study.methods or []:
             if not any(self._method(method, task) for task in tasks):
@@ -95,7 +100,7 @@ class Plan:
     def score_files(self, study: str) -> list[str]:
         return [
             f"{SCORES}.npz".format(study=study, block=block, **vars(part))
-            for part in self.parts[study].values()
+            for part in self.parts(study).values()
             for block in part.blocks
         ]
 
@@ -108,6 +113,11 @@ class Plan:
         cells = source.rows * (source.inputs + members * max(1, source.classes))
         work = (stop - start) * (1e5 + cells * (1 + source.inputs / 10))
         return 700 + cells * 80 // 10**6, 5 + math.ceil(work / 1e7)
+
+
+def _split_of(study: Study) -> tuple[str, Split]:
+    split = Split(**{field.name: getattr(study, field.name) for field in fields(Split)})
+    return digest(asdict(split))[:8], split
 
 
 def _check_studies(names: list[str], known: Collection[str]) -> None:
