@@ -7,7 +7,6 @@ dependencies:
   - deap>=1.4.3
   - jinja2>=3.1
   - matplotlib-base>=3.10
-  - moocore>=0.2
   - numba>=0.61
   - numpy>=2.2
   - pandas>=3.0
@@ -20,3 +19,6 @@ dependencies:
   - statsmodels>=0.14
   - tabulate>=0.9
   - threadpoolctl>=3.5
+  - pip
+  - pip:
+      - moocore>=0.2

@@ -2,16 +2,20 @@ import io
 import shutil
 import sys
 import zipfile
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 import skops.io
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from typer.testing import CliRunner
 
 from desip.cli import app
 from desip.errors import InputError
 from desip.model.storage import FORMAT, load
+from desip.model.trees import with_plain_trees
+from desip.pools.members import members_of
 from desip.selection.registry import METHODS
 from running import ROOT, SUMMARY, call, desip, snakemake, study
 from samples import WAYS_TO_SAVE, houses
@@ -61,6 +65,14 @@ def test_a_classifier_can_be_taken_away(cli, method, pool):
     assert (
         found["prediction"] == pd.read_csv("new.csv")["price"].replace("=dear", "'=dear")
     ).mean() > 0.8
+
+
+@pytest.mark.parametrize("forest", [RandomForestRegressor, RandomForestClassifier])
+def test_plain_trees_predict_as_the_forest_does(forest):
+    X = np.random.default_rng(0).normal(size=(300, 4))
+    fitted = forest(5, min_samples_leaf=3).fit(X[:200], (2 * X[:200, 0]).round())
+    members = replace(members_of(fitted), classes=getattr(fitted, "classes_", None))
+    np.testing.assert_allclose(with_plain_trees(members).outputs(X), members.outputs(X))
 
 
 def test_predict_reads_every_way_to_save_a_table(cli, tmp_path):

@@ -18,6 +18,7 @@ _CLASSES = [
     "desip.data.columns.Columns",
     "desip.data.encoding.Encoder",
     "desip.model.table_model.TableModel",
+    "desip.model.trees.PlainTree",
     "desip.pools.bag.Network",
     "desip.pools.bag.NetworkBag",
     "desip.pools.members.AsArray",
@@ -34,7 +35,6 @@ _CLASSES = [
     "desip.selection.evidence.Rows",
     "desip.selection.evidence.StaticSelector",
     "desip.selection.neighbours.Neighbours",
-    "sklearn.tree._tree.Tree",
 ]
 _ORDERINGS = [path for table in ORDERINGS.values() for path in table.values()]
 

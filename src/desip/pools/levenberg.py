@@ -256,9 +256,8 @@ def train(
             if wide:
                 step = conjugate_gradients(point, ridge, gradient)
                 if steps % 3 == 1:  # The estimate moves slowly, and costs as much as a step.
-                    effective = count - ridge * _dot(
-                        probe, conjugate_gradients(point, ridge, probe)
-                    )
+                    solved = conjugate_gradients(point, ridge, probe)
+                    effective = count - ridge * float(_dot(probe, solved))
             elif by_rows:
                 # Woodbury's identity, arranged so that nothing cancels in single precision.
                 side = residuals.copy()
