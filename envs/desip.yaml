@@ -14,7 +14,6 @@ dependencies:
   - pyarrow>=17
   - python-calamine>=0.3
   - scikit-learn>=1.6
-  - scikit-posthocs>=0.11
   - scipy>=1.14
   - statsmodels>=0.14
   - tabulate>=0.9
@@ -22,3 +21,4 @@ dependencies:
   - pip
   - pip:
       - moocore>=0.2
+      - scikit-posthocs>=0.20

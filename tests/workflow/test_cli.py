@@ -1,4 +1,5 @@
 import io
+import os
 import shutil
 import sys
 import zipfile
@@ -156,7 +157,7 @@ def test_run_names_the_nearest_column_before_any_training(tmp_path):
 
 
 def test_the_wheel_carries_all_that_a_run_needs(tmp_path):
-    call(["uv", "build", "--out-dir", tmp_path], ROOT)
+    call([os.environ.get("UV", "uv"), "build", "--out-dir", tmp_path], ROOT)
     zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
     houses().to_csv(tmp_path / "my {houses}; <a1>.csv", index=False)
     words = [
