@@ -57,8 +57,9 @@ def test_the_archive_and_the_look_up_equal_figures_1_and_2(seed, count, coarse, 
 
 
 @given(seeds, st.integers(2, 700), st.integers(1, 30), st.booleans(), st.booleans(), st.booleans())
-def test_neighbours_equal_a_stable_sort(seed, count, k, euclidean, coarse, leave_out):
-    points = regression_rows(seed, count, coarse=coarse).inputs
+@pytest.mark.parametrize("features", [3, 20])
+def test_neighbours_equal_a_stable_sort(features, seed, count, k, euclidean, coarse, leave_out):
+    points = regression_rows(seed, count, features=features, coarse=coarse).inputs
     distances = cdist(points, points, "euclidean" if euclidean else "cityblock")
     if leave_out:
         np.fill_diagonal(distances, np.inf)

@@ -1,16 +1,18 @@
 """Exact nearest neighbours, with ties going to the lower index.
 
-A k-d tree whose leaves are scanned with vector instructions. Where the tree stops helping, as in
-many dimensions, the search costs little more than that scan over all rows.
+A k-d tree whose leaves are scanned with vector instructions. In many dimensions the tree stops
+helping, and Euclidean searches screen all rows with a matrix product instead.
 """
 
 import numpy as np
 from numba import njit
 
 from desip.parallel import thread_map
+from desip.selection.evidence import batches
 
 LEAF = 128
 GROUP = 48
+TREE_FEATURES = 16  # With more, screening all rows is the faster way to Euclidean neighbours.
 _kernel = njit(cache=True, nogil=True, error_model="numpy")
 
 
@@ -88,6 +90,49 @@ def _search(
                         _insert(rows, nearest, q, row, scan[slot])
 
 
+@_kernel
+def _confirm(
+    bounds: np.ndarray,
+    points: np.ndarray,
+    queries: np.ndarray,
+    barred: np.ndarray,
+    rows: np.ndarray,
+    nearest: np.ndarray,
+) -> None:
+    """Measure the points whose squared distance, by its lower bound, might be among the least."""
+    rows[:], nearest[:] = len(points), np.inf
+    for q in range(len(queries)):
+        worst = np.inf
+        for row in range(len(points)):
+            if bounds[q, row] > worst or row == barred[q]:
+                continue
+            distance = 0.0
+            for i in range(points.shape[1]):
+                distance += (points[row, i] - queries[q, i]) ** 2
+            _insert(rows, nearest, q, row, distance)
+            worst = nearest[q, -1]
+
+
+class _Screen:
+    """Lower bounds on squared Euclidean distances, from one single-precision matrix product."""
+
+    def __init__(self, points: np.ndarray) -> None:
+        self.points, self.centre = points, points.mean(axis=0)
+        self.right = self._extended(points)[:, np.r_[: points.shape[1], -1, -2]]
+        self.right[:, :-2] *= -2
+
+    def _extended(self, points: np.ndarray) -> np.ndarray:
+        centred = points - self.centre
+        rounding = 4 * (points.shape[1] + 8) * np.finfo(np.float32).eps
+        squares = (centred**2).sum(axis=1) * (1 - float(rounding))
+        return np.column_stack([centred, squares, np.ones(len(points))]).astype(np.float32)
+
+    def search(self, queries: np.ndarray, *rest: np.ndarray) -> None:
+        for part in batches(len(queries), len(self.points) // 4):
+            bounds = self._extended(queries[part]) @ self.right.T
+            _confirm(bounds, self.points, queries[part], *(array[part] for array in rest))
+
+
 class Neighbours:
     """An index of `points`, rows x features, under the Manhattan or Euclidean distance."""
 
@@ -125,6 +170,18 @@ class Neighbours:
             node = 2 * node + (queries[each, self.axis[node]] >= self.cut[node])
         return node
 
+    def _screen(self, queries: np.ndarray) -> _Screen | None:
+        if not self.euclidean or queries.shape[1] <= TREE_FEATURES or len(queries) < LEAF:
+            return None
+        if (
+            not 1e-10 < np.abs(self.high[1] - self.low[1]).max() < 1e10
+            or np.abs(queries).max() > 1e15
+        ):
+            return None  # The squares would leave single precision's range.
+        points, real = np.empty((self.rows, queries.shape[1])), self.owners >= 0
+        points[self.owners[real]] = self.leaves.mT[real]
+        return _Screen(points)
+
     def query(
         self,
         queries: np.ndarray,
@@ -151,7 +208,11 @@ class Neighbours:
         # An approximate answer must not depend on the other queries.
         group = 1 if max_leaves else GROUP
 
+        screen = None if max_leaves else self._screen(queries)
+
         def search(part: slice) -> None:
+            if screen:
+                return screen.search(queries[part], barred[part], found[part], distances[part])
             asked = queries[part], barred[part], self.euclidean, group, limit
             _search(tree, *asked, found[part], distances[part])
 
