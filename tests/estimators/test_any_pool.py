@@ -230,6 +230,12 @@ def test_more_neighbours_than_rows_and_missing_inputs():
     np.testing.assert_allclose(model.predict(holes), static.predict(holes))
 
 
+def test_networks_do_not_stretch_a_rare_indicator():
+    flagged = np.column_stack([X, np.arange(len(X)) < 3])
+    inputs = NetworkBagRegressor(1).fit(flagged, y).encoder_.transform(flagged)
+    assert (inputs[:, 0].std(), np.ptp(inputs[:, -1])) == pytest.approx((1, 1))
+
+
 def test_scale_decides_the_distance():
     stretch, pool = np.r_[1e6, np.ones(9)], frozen_forest()
 

@@ -72,11 +72,15 @@ def seed_and_threads(estimator: BaseEstimator) -> tuple[int, int]:
 class FrameEncoder:
     """Encodes an array or a data frame with text, dates and missing values."""
 
-    def __init__(self, X: Any, scale: bool = True) -> None:
+    def __init__(self, X: Any, scale: bool = True, scale_indicators: bool = True) -> None:
         X = self._dense(X)
         self.names = list(X.columns) if isinstance(X, pd.DataFrame) else None
         self.columns = Columns.of(pd.DataFrame(X, copy=False))
-        self.encoder = Encoder.fit(self._values(X), self.columns.nominal, scale)
+        values = self._values(X)
+        self.encoder = Encoder.fit(values, self.columns.nominal, scale)
+        if not scale_indicators:  # Standardised, a rare 1 would be an outlier to a network.
+            indicator = ((values == 0) | (values == 1)).all(axis=0)
+            self.encoder.spread[indicator[self.encoder.variable]] = 1
 
     @staticmethod
     def _dense(X: Any) -> np.ndarray | pd.DataFrame:

@@ -16,7 +16,7 @@ class _Networks(BaseEstimator):
     def _learn_encoding(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
         X = check_X(self, X, reset=True)
         y = check_y(self, X, y)
-        self.encoder_ = FrameEncoder(X)
+        self.encoder_ = FrameEncoder(X, scale_indicators=False)
         return self.encoder_.transform(X), y
 
     def _encode(self, X: Any) -> np.ndarray:
