@@ -17,14 +17,14 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("page")
     houses().rename(columns={"price": TARGET}).to_csv(folder / "houses.csv", index=False)
     config = study(
-        datasets=[DATASET, "007", "towns"],
+        datasets=[DATASET, "NA", "towns"],
         pools=["networks"],
         repeats=2,
         methods=[METHOD, "greedy", "rank_med"],
         size_from_test=True,
     )
     config["datasets"] = {
-        name: {"path": "houses.csv", "target": TARGET} for name in (DATASET, "007")
+        name: {"path": "houses.csv", "target": TARGET} for name in (DATASET, "NA")
     }
     config["datasets"]["towns"] = {"path": "houses.csv", "target": "town"}
     config["methods"] = {METHOD: {"method": "oa"}}
@@ -48,7 +48,7 @@ def test_the_page_loads_alone_and_names_stay_text(folder):
         )
         assert page.locator("script, b, i").count() == 0
     assert not problems
-    assert all(name in text for name in (DATASET, METHOD, TARGET, "007", "Optimistic: size read"))
+    assert all(name in text for name in (DATASET, METHOD, TARGET, "NA", "Optimistic: size read"))
     assert len(widths) == len(list(folder.glob("figures/*.png"))) >= 9 and min(widths) > 500
 
 
@@ -61,6 +61,11 @@ def test_no_csv_cell_is_a_formula(folder):
     }
     assert {f"'{DATASET}", f"'{TARGET}"} <= cells
     assert not [cell for cell in cells if cell.startswith(("=", "@"))]
+
+
+def test_every_stage_is_timed(folder):
+    stages = [row[0] for row in csv.reader((folder / "tables/timings.csv").read_text().splitlines())]
+    assert {"prepare", "split", "train", "learn", "select greedy", "evaluate"} <= set(stages)
 
 
 def test_every_table_and_figure_has_all_its_forms(folder):

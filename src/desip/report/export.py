@@ -39,7 +39,8 @@ def write_csv(path: Path, frame: pd.DataFrame) -> None:
 def read_csv(path: Path) -> pd.DataFrame:
     """Read back what `write_csv` wrote. No name starts with a quote of its own."""
     names = dict.fromkeys(_NAME_COLUMNS, lambda name: name.removeprefix("'"))
-    return pd.read_csv(path, converters=names)
+    frame = pd.read_csv(path, converters=names, keep_default_na=False, na_values=[""])
+    return frame.fillna(dict.fromkeys(_NAME_COLUMNS, ""))
 
 
 def laid_out(cells: pd.DataFrame, style: str) -> str:
