@@ -64,7 +64,9 @@ def test_no_csv_cell_is_a_formula(folder):
 
 
 def test_every_stage_is_timed(folder):
-    stages = [row[0] for row in csv.reader((folder / "tables/timings.csv").read_text().splitlines())]
+    stages = [
+        row[0] for row in csv.reader((folder / "tables/timings.csv").read_text().splitlines())
+    ]
     assert {"prepare", "split", "train", "learn", "select greedy", "evaluate"} <= set(stages)
 
 
