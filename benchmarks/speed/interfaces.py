@@ -17,7 +17,8 @@ THEIR_FIT = """
 import joblib, pandas
 from sklearn import compose, ensemble, neural_network, preprocessing
 X = pandas.read_csv("table.csv"); y = X.pop("y")
-bag = ensemble.BaggingRegressor(neural_network.MLPRegressor((5,), "tanh", solver="lbfgs"), 32)
+network = neural_network.MLPRegressor(hidden_layer_sizes=(5,), activation="tanh", solver="lbfgs")
+bag = ensemble.BaggingRegressor(network, 32)
 model = compose.TransformedTargetRegressor(bag, transformer=preprocessing.StandardScaler())
 joblib.dump(model.fit(X, y), "model")
 """
