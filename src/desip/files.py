@@ -1,5 +1,6 @@
 """Atomic writes, and the array files that pass between stages."""
 
+import hashlib
 import os
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -23,6 +24,11 @@ def atomic(path: str | Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_text(path: str | Path, text: str) -> None:

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from desip.estimators.inputs import FrameEncoder, check_X, check_y, seed_and_threads
 from desip.estimators.networks import NetworkBagRegressor
 from desip.pools.fitting import fit_pool
-from desip.pools.members import take_rows
+from desip.pools.members import count_rows, take_rows
 from desip.selection.evidence import Choice, Selector, StaticSelector
 
 ROWS_AT_ONCE = 100_000
@@ -66,12 +66,12 @@ class Selecting(BaseEstimator):
         return [member.model for member in self._members.members]
 
     def _inputs(self, X: Any) -> np.ndarray:
-        return np.empty((_rows(X), 0)) if self._encoder is None else self._encoder.transform(X)
+        return np.empty((count_rows(X), 0)) if self._encoder is None else self._encoder.transform(X)
 
     def _parts(self, X: Any) -> list[Any]:
         check_is_fitted(self)
         X = check_X(self, X)
-        if (rows := _rows(X)) <= ROWS_AT_ONCE:
+        if (rows := count_rows(X)) <= ROWS_AT_ONCE:
             return [X]
         return [
             take_rows(X, part) for part in np.array_split(np.arange(rows), -(-rows // ROWS_AT_ONCE))
@@ -97,7 +97,9 @@ class Selecting(BaseEstimator):
         """Each member's weight for each row: rows x members, in the order of `estimators_`."""
         return np.concatenate(
             [
-                np.broadcast_to(self._choose(part)[0].weights, (_rows(part), len(self._members)))
+                np.broadcast_to(
+                    self._choose(part)[0].weights, (count_rows(part), len(self._members))
+                )
                 for part in self._parts(X)
             ]
         )
@@ -110,10 +112,6 @@ class Selecting(BaseEstimator):
         # The members see X as given, and judge it themselves.
         tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
-
-
-def _rows(X: Any) -> int:
-    return X.shape[0] if hasattr(X, "shape") else len(X)
 
 
 class SelectingRegressor(RegressorMixin, Selecting):

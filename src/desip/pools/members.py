@@ -30,6 +30,10 @@ _FEED_ARRAYS = (
 )
 
 
+def count_rows(X: Any) -> int:
+    return X.shape[0] if hasattr(X, "shape") else len(X)
+
+
 def take_rows(X: Any, rows: np.ndarray) -> Any:
     if hasattr(X, "iloc"):
         return X.iloc[rows]
@@ -154,7 +158,7 @@ class Members:
         """Rows x members (x classes). Each member is called only on its rows of `wanted`."""
         for step in self.steps:
             X = step.transform(X)
-        rows = X.shape[0] if hasattr(X, "shape") else len(X)
+        rows = count_rows(X)
         if self.classes is None:
             found = np.zeros((len(self), rows))
         else:

@@ -11,6 +11,7 @@ from importlib.machinery import PathFinder
 from pathlib import Path
 
 import desip
+from desip.files import file_digest
 
 _PACKAGE = Path(desip.__file__).parent
 _INSTALLED = [Path(folder) for folder in (*site.getsitepackages(), site.getusersitepackages())]
@@ -20,11 +21,6 @@ _DOCUMENTED = ast.Module | ast.ClassDef | ast.FunctionDef | ast.AsyncFunctionDef
 
 def digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
-
-
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @cache

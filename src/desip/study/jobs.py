@@ -11,14 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from desip.data.catalogue import catalogue
-from desip.study.fingerprint import digest, file_digest, fingerprint
+from desip.files import file_digest
+from desip.study.fingerprint import digest, fingerprint
 from desip.study.plan import POOL, TABLE, Plan
 
 Wildcards = Any
 
 
-def _job(stage: str, *code: str, **settings: Any) -> str:
-    hashed = fingerprint(f"desip.study.stages.{stage}", *code)
+def _job(stage: str, *code: str, assets: str = "", **settings: Any) -> str:
+    hashed = fingerprint(f"desip.study.stages.{stage}", *code) + assets
     return json.dumps({"stage": stage, "code": hashed, "settings": settings}, sort_keys=True)
 
 
@@ -142,15 +143,10 @@ class Jobs:
         return _job("describe", about=about)
 
     def tabulate(self, w: Wildcards) -> str:
-        return self._rendering("tabulate", "published/*.csv")
+        return _job("tabulate", assets=_report_files("published/*.csv"))
 
     def plot(self, w: Wildcards) -> str:
-        return self._rendering("plot", "published/*.csv")
+        return _job("plot", assets=_report_files("published/*.csv"))
 
     def page(self, w: Wildcards) -> str:
-        return self._rendering("page", "*.jinja")
-
-    def _rendering(self, stage: str, pattern: str) -> str:
-        return json.dumps(
-            json.loads(_job(stage)) | {"files": _report_files(pattern)}, sort_keys=True
-        )
+        return _job("page", assets=_report_files("*.jinja"))

@@ -7,9 +7,9 @@ from pathlib import Path
 from desip.data.catalogue import catalogue
 from desip.data.recipe import Recipe, Task
 from desip.errors import InputError
-from desip.files import write_text
+from desip.files import file_digest, write_text
 from desip.study.config import Config, OwnTable, unknown
-from desip.study.fingerprint import digest, file_digest, fingerprint
+from desip.study.fingerprint import digest, fingerprint
 
 CACHE = "results/.cache"
 

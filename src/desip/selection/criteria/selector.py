@@ -54,6 +54,5 @@ class ByCriterion(StaticSelector):
         # The paper's baseline is a two-objective search, from which it takes the highest EA.
         columns = np.column_stack([weights, ATOMIC["di"]] if self.criterion == "ea" else [weights])
         measures = Measures(rows)
-        return search_subsets(lambda masks: measures(masks) @ columns, evidence.members, self.seed)[
-            0
-        ]
+        mask, _ = search_subsets(lambda some: measures(some) @ columns, evidence.members, self.seed)
+        return mask

@@ -1,4 +1,3 @@
-import hashlib
 import json
 import time
 from pathlib import Path
@@ -7,7 +6,7 @@ from desip.data.reading.formats import Raw
 from desip.data.recipe import Recipe
 from desip.data.table import load_table, prepare
 from desip.errors import InputError
-from desip.files import write_records, write_text
+from desip.files import file_digest, write_records, write_text
 
 
 def run(
@@ -18,7 +17,7 @@ def run(
         from desip.data.builtin import LOADERS  # Only these need scikit-learn.
 
         table = prepare(Raw(LOADERS[builtin]()), Recipe(**recipe))
-    elif hashlib.sha256(Path(path).read_bytes()).hexdigest() == sha256:
+    elif file_digest(Path(path)) == sha256:
         table = load_table(Path(path), Recipe(**recipe))
     else:
         raise InputError(
