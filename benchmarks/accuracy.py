@@ -14,7 +14,7 @@ from sklearn.linear_model import RidgeCV
 import frozen_pools
 from common import by_name, downloadable, geometric_mean, load, parser, parts, show
 from desip import AdaptiveClassifier, AdaptiveRegressor
-from desip.pools.members import members_of
+from desip.pools.adapter import members_of
 from desip.selection.baselines import GreedyWithReplacement, Stacking
 from desip.selection.evidence import Evidence, Rows
 

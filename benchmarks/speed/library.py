@@ -13,7 +13,7 @@ from sklearn.neural_network import MLPClassifier
 
 import desip
 from common import by_name, sklearn_networks
-from desip.pools.members import members_of
+from desip.pools.adapter import members_of
 from desip.selection.competence import ByCompetence
 from desip.selection.evidence import Evidence, Rows
 from speed.measure import fit_and_predict, generated, row

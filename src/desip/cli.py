@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 from desip.data.recipe import Recipe, Task
 from desip.errors import InputError, refusing
+from desip.garbage import collect_rarely
 
 app = typer.Typer(
     help="Choose which members of an ensemble to use.",
@@ -163,5 +164,6 @@ def predict(
 
 
 def main() -> None:
+    collect_rarely()
     with refusing():
         app()

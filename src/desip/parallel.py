@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -19,6 +19,10 @@ def thread_map(work: Callable[[Item], Result], items: Sequence[Item], threads: i
         return [work(item) for item in items]
     with ThreadPoolExecutor(threads) as workers:
         return list(workers.map(work, items))
+
+
+def together(threads: int, *tasks: Callable[[], Any]) -> list[Any]:
+    return thread_map(lambda task: task(), tasks, threads)
 
 
 def serial_blas() -> AbstractContextManager:

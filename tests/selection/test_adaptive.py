@@ -5,11 +5,15 @@ from hypothesis import strategies as st
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
-from desip.selection.adaptive.kernels import PENALTIES, KernelResiduals
-from desip.selection.adaptive.residuals import Residuals
+from desip.selection.adaptive.bases import Bumps, Lines, Ramps
+from desip.selection.adaptive.ridge import PENALTIES, Ridge
 from desip.selection.adaptive.selector import Adaptive
+from desip.selection.adaptive.space import Places
+from desip.selection.adaptive.start import Start
 from desip.selection.adaptive.static import simplex_weights
+from desip.selection.adaptive.trust import trust
 from desip.selection.evidence import Evidence, Rows
+from desip.selection.relevance import directions
 from samples import regression_rows, seeds, voting_rows
 
 
@@ -36,25 +40,64 @@ def test_simplex_weights_match_a_general_solver(seed):
     np.testing.assert_allclose(simplex_weights(cost), best.x, atol=1e-3)
 
 
-def test_the_kernels_leave_one_out_equals_refitting():
-    rng = np.random.default_rng(0)
-    points, trend, left = rng.normal(size=(25, 3)), rng.normal(size=(25, 1)), rng.normal(size=25)
-    found = KernelResiduals(points).fit(
-        points, trend, Residuals(left[:, None, None], np.ones((25, 1)))
-    )
-    distances = cdist(points, points)
-    kernels = [
-        kernel + trend @ trend.T for kernel in (np.exp(-(distances**2) / 2), np.exp(-distances))
-    ]
+@pytest.mark.parametrize("basis", [Lines, Bumps, lambda places: Ramps(places, np.ones(3))])
+def test_a_ridges_leave_one_out_equals_refitting(basis):
+    rows = regression_rows(0, 25, features=3)
+    start = Start(Evidence(rows), np.arange(25), np.random.default_rng(0))
+    places, base = Places(rows.inputs, rows.inputs, start.base), start.base[:, 0]
+    ridge = Ridge(basis(places))
+    found, features = ridge.fit(places, start), ridge.basis.features(places)
+    kernel = features.T @ np.linalg.solve(ridge.basis.penalty(), features)
+    if basis is Bumps:
+        np.testing.assert_allclose(
+            kernel, (1 + cdist(*[rows.inputs] * 2) ** 2 / 8) ** -4, atol=1e-4
+        )
     for row in range(25):
-        rest = np.arange(25) != row
-        expected = [
-            kernel[row, rest]
-            @ np.linalg.solve(kernel[rest][:, rest] + penalty * np.eye(24), left[rest])
-            for kernel in kernels
-            for penalty in PENALTIES
-        ]
-        np.testing.assert_allclose(found[row, :, 0], expected, atol=5e-3)
+        rest, expected = np.arange(25) != row, []
+        for penalty in PENALTIES:
+            smoother = np.linalg.solve(
+                kernel[rest][:, rest] + penalty * np.eye(24), kernel[row, rest]
+            )
+            target = base.mean() + smoother @ (rows.targets[rest] - base.mean())
+            expected += [smoother @ (rows.targets - base)[rest], target - base[row]]
+        np.testing.assert_allclose(found[row, :, 0], expected, atol=1e-6)
+
+
+def test_directions_find_a_mixture_of_inputs():
+    inputs, mixture = (
+        np.random.default_rng(0).normal(size=(300, 6)),
+        np.array([3, -4, 0, 0, 0, 0]) / 5,
+    )
+    axes, slopes = directions(inputs, np.sin(inputs @ mixture)[:, None], np.ones(6))
+    assert abs(axes[:, 0] @ mixture) > 0.98 and slopes[1] < 0.5
+
+
+def test_trust_counts_the_rows_that_carry_the_error():
+    wanted, even = np.zeros((30, 1)), np.ones((30, 1))
+    assert trust(even, even, wanted) == pytest.approx((30 - 3) / (30 + 3))
+    assert trust(even / 2, even, wanted) == pytest.approx((120 - 3) / (120 + 3))
+    outlier = np.r_[even[1:], [[100]]]
+    assert trust(0.9 * outlier, outlier, wanted) == 0
+    classes = np.eye(2)[np.arange(30) % 2]
+    assert trust(classes, 0.4 + 0.2 * classes, classes) == 0  # The average makes no mistake.
+
+
+def test_no_row_moves_further_than_the_selection_rows_did():
+    rows = regression_rows(0, 100)
+    rows.outputs[:, 0] = rows.targets
+    fitted, wild = Adaptive().fit(Evidence(rows)), rows.outputs + 1000 * np.eye(7)[0]
+    assert fitted.weights[0] > 0.9
+    choice = fitted.choose(rows.inputs, wild)
+    moved = choice.combine(wild) - wild[:, fitted.consulted].mean(axis=1)
+    assert np.abs(moved).max() <= fitted.reach * (1 + 1e-9) < 10
+
+
+def test_a_broken_member_does_no_harm_on_few_rows():
+    rows = regression_rows(0, 60)
+    sound = np.mean((rows.outputs[30:, 1:].mean(axis=1) - rows.targets[30:]) ** 2)
+    rows.outputs[:, 0] += np.random.default_rng(1).normal(scale=100, size=60)
+    error = np.mean((rows.outputs[30:].mean(axis=1) - rows.targets[30:]) ** 2)
+    assert (1 - gain(rows)[1]) * error < 1.5 * sound
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -9,7 +9,7 @@ from sklearn.datasets import make_classification
 from sklearn.ensemble import BaggingClassifier
 from sklearn.utils.validation import validate_data
 
-from desip.pools.members import members_of
+from desip.pools.adapter import members_of
 from desip.selection.baselines import GreedyWithReplacement, SingleBest, Stacking
 from desip.selection.competence import ByCompetence
 from desip.selection.evidence import Evidence, Rows

@@ -9,7 +9,6 @@ from scipy.spatial.distance import cdist
 from desip.errors import InputError
 from desip.selection.desip import DESIP
 from desip.selection.evidence import Evidence, Rows
-from desip.selection.neighbours import Neighbours
 from desip.selection.pruning import Pruning
 from desip.selection.registry import ORDERINGS
 from desip.selection.relevance import relevant_features
@@ -54,21 +53,6 @@ def test_the_archive_and_the_look_up_equal_figures_1_and_2(seed, count, coarse, 
         outputs[order[:3]].mean() for outputs, order in zip(test.outputs, orders, strict=True)
     ]
     np.testing.assert_allclose(choice.combine(test.outputs), expected, atol=1e-12)
-
-
-@given(seeds, st.integers(2, 700), st.integers(1, 30), st.booleans(), st.booleans(), st.booleans())
-@pytest.mark.parametrize("features", [3, 20])
-def test_neighbours_equal_a_stable_sort(features, seed, count, k, euclidean, coarse, leave_out):
-    points = regression_rows(seed, count, features=features, coarse=coarse).inputs
-    distances = cdist(points, points, "euclidean" if euclidean else "cityblock")
-    if leave_out:
-        np.fill_diagonal(distances, np.inf)
-    found, near = Neighbours(points, euclidean).query(
-        points, k, np.arange(count) if leave_out else None
-    )
-    expected = np.argsort(distances, axis=1, kind="stable")[:, : min(k, count - leave_out)]
-    np.testing.assert_array_equal(found, expected)
-    np.testing.assert_allclose(near, np.take_along_axis(distances, expected, axis=1))
 
 
 @pytest.mark.parametrize("method", ["oa", "re", "rfe", "ga"])

@@ -1,22 +1,20 @@
 import io
+import json
 import os
 import shutil
+import subprocess
 import sys
 import zipfile
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
-import skops.io
-from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from typer.testing import CliRunner
 
 from desip.cli import app
+from desip.data.recipe import Recipe
 from desip.errors import InputError
-from desip.model.storage import FORMAT, load
-from desip.model.trees import with_plain_trees
-from desip.pools.members import members_of
+from desip.model.storage import FORMAT, load, save
 from desip.selection.registry import METHODS
 from running import ROOT, SUMMARY, call, desip, snakemake, study
 from samples import WAYS_TO_SAVE, houses
@@ -68,19 +66,11 @@ def test_a_classifier_can_be_taken_away(cli, method, pool):
     ).mean() > 0.8
 
 
-@pytest.mark.parametrize("forest", [RandomForestRegressor, RandomForestClassifier])
-def test_plain_trees_predict_as_the_forest_does(forest):
-    X = np.random.default_rng(0).normal(size=(300, 4))
-    fitted = forest(5, min_samples_leaf=3).fit(X[:200], (2 * X[:200, 0]).round())
-    members = replace(members_of(fitted), classes=getattr(fitted, "classes_", None))
-    np.testing.assert_allclose(with_plain_trees(members).outputs(X), members.outputs(X))
-
-
 def test_predict_reads_every_way_to_save_a_table(cli, tmp_path):
     cli("fit", "old.csv", "--target", "price")
     clean = table(cli("predict", "old.desip", "new.csv"))["prediction"]
-    for name, save in WAYS_TO_SAVE.items():
-        save(houses(seed=1), tmp_path / name)
+    for name, write in WAYS_TO_SAVE.items():
+        write(houses(seed=1), tmp_path / name)
         np.testing.assert_allclose(
             table(cli("predict", "old.desip", name))["prediction"], clean, err_msg=name
         )
@@ -93,12 +83,16 @@ def test_predict_and_fit_refuse_clearly(cli, tmp_path):
     cli("fit", "old.csv", "--target", "price", "--method", "oa")
     houses().drop(columns="rooms").to_csv("short.csv", index=False)
     houses().assign(rooms="many").to_csv("words.csv", index=False)
-    skops.io.dump({"format": FORMAT + 1}, "future.desip")
+    np.savez("future.npz", format=FORMAT + 1)
+    (tmp_path / "cut.desip").write_bytes((tmp_path / "old.desip").read_bytes()[:-200])
+    (tmp_path / "empty.desip").touch()
     for words, message in [
         (["predict", "old.desip", "short.csv"], "no column 'rooms'"),
         (["predict", "old.desip", "words.csv"], "holds 'many'"),
         (["predict", "old.csv", "new.csv"], "not a model"),
-        (["predict", "future.desip", "new.csv"], "newer desip"),
+        (["predict", "cut.desip", "new.csv"], "damaged"),
+        (["predict", "empty.desip", "new.csv"], "damaged"),
+        (["predict", "future.npz", "new.csv"], "newer desip"),
         (["predict", "old.desip", "new.csv", "--out", "new.csv"], "overwrite"),
         (["fit", "old.csv", "--target", "price", "--out", "old.csv"], "overwrite"),
         (["fit", "old.csv", "--target", "price", "--method", "ola"], "not for regression"),
@@ -118,9 +112,27 @@ def test_outside_code_in_a_model_needs_trust(cli, tmp_path):
     with pytest.raises(InputError, match="--trust backwards:order"):
         cli("predict", "old.desip", "new.csv")
     assert len(table(cli("predict", "old.desip", "new.csv", "--trust", "backwards:order"))) == 60
-    skops.io.dump({"format": FORMAT, "model": shutil.which}, "function.desip")
-    with pytest.raises(InputError, match=r"--trust shutil\.which"):
-        load(tmp_path / "function.desip")
+    for foreign, name in [(shutil.which, r"shutil\.which"), (Recipe("y"), "desip.data.recipe")]:
+        save([foreign], tmp_path / "foreign.desip")
+        with pytest.raises(InputError, match=f"--trust {name}"):
+            load(tmp_path / "foreign.desip")
+
+
+def test_members_from_scikit_learn_are_stored_too(cli, tmp_path):
+    members = ["sklearn.linear_model.Ridge", "sklearn.tree.DecisionTreeRegressor"]
+    pool = {"members": [{"class": name} for name in members]}
+    (tmp_path / "my.yaml").write_text(json.dumps({"pools": {"mine": pool}}))
+    cli("fit", "old.csv", "--target", "price", "--pool", "mine", "--configfile", "my.yaml")
+    found = table(cli("predict", "old.desip", "new.csv"))["prediction"]
+    assert np.median(np.abs(found - houses(seed=1)["price"])) < 12000
+
+
+@pytest.mark.parametrize("pool", ["networks", "trees"])
+def test_the_built_in_pools_predict_without_scikit_learn(cli, pool):
+    cli("fit", "old.csv", "--target", "price", "--pool", pool)
+    code = "import sys; sys.modules['sklearn'] = None; import desip.cli; desip.cli.main()"
+    words = [sys.executable, "-c", code, "predict", "old.desip", "new.csv"]
+    assert len(table(subprocess.check_output(words, text=True))) == 60
 
 
 @pytest.mark.parametrize(

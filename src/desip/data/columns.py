@@ -13,6 +13,10 @@ def as_text(column: pd.Series) -> pd.Series:
     return column.astype("string").str.removesuffix(".0")
 
 
+def levels_of(column: pd.Series) -> list[str]:
+    return sorted(as_text(column).dropna().unique(), key=lambda level: (level.casefold(), level))
+
+
 def as_numbers(column: pd.Series) -> np.ndarray:
     if is_datetime64_any_dtype(column):
         column = (column - pd.Timestamp(0, tz=column.dt.tz)) / pd.Timedelta(days=1)
@@ -34,14 +38,7 @@ class Columns:
     @classmethod
     def of(cls, frame: pd.DataFrame) -> Self:
         return cls(
-            [
-                sorted(
-                    as_text(column).dropna().unique(), key=lambda level: (level.casefold(), level)
-                )
-                if _is_nominal(column)
-                else None
-                for _, column in frame.items()
-            ]
+            [levels_of(column) if _is_nominal(column) else None for _, column in frame.items()]
         )
 
     @property

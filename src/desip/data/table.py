@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from desip.data.columns import Columns, as_numbers, as_text
+from desip.data.columns import Columns, as_numbers, as_text, levels_of
 from desip.data.encoding import Encoder
 from desip.data.reading.cells import type_columns
 from desip.data.reading.formats import Raw, read_raw
@@ -118,8 +118,7 @@ def _task(target: pd.Series, task: Task | None) -> Task:
 
 def _targets(target: pd.Series, task: Task, log_target: bool) -> Arrays:
     if task == "classification":
-        labels = as_text(target)
-        classes = sorted(labels.unique(), key=lambda label: (label.casefold(), label))
+        labels, classes = as_text(target), levels_of(target)
         return {"targets": pd.Index(classes).get_indexer(labels), "classes": np.array(classes)}
     if log_target and target.min() <= -1:
         raise InputError("`log_target` needs a target above -1.")

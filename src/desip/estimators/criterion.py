@@ -6,7 +6,7 @@ import numpy as np
 
 from desip.data.splits import validation_rows
 from desip.estimators.base import SelectingClassifier, Static
-from desip.selection.criteria.measures import NAMES
+from desip.selection.criteria import MEASURES
 from desip.selection.criteria.selector import ByCriterion
 
 
@@ -71,5 +71,5 @@ class CriterionClassifier(Static, SelectingClassifier):
         super()._describe()
         weights = self.selector_.weights
         self.criterion_weights_ = (
-            {} if weights is None else dict(zip(NAMES, weights.tolist(), strict=True))
+            {} if weights is None else dict(zip(MEASURES, weights.tolist(), strict=True))
         )

@@ -17,7 +17,6 @@ from desip.data.recipe import Recipe
 from desip.data.splits import validation_rows
 from desip.data.table import Table, kind_of, naming, with_unique_names
 from desip.errors import InputError
-from desip.model.trees import with_plain_trees
 from desip.pools.members import Members
 from desip.pools.outputs import Training
 from desip.selection.evidence import Choice, Selector, StaticSelector, as_votes, batches
@@ -96,7 +95,7 @@ def fit_model(table: Table, recipe: Recipe, pool: Pool, method: Method, seed: in
     validation = validation_rows(targets, seed) if validated else np.zeros(len(targets), bool)
     training = Training(inputs, targets, encoder.variable, validation, len(classes), seed)
     members, outputs = resolve_name(pool.trainer)(training, **pool.settings)
-    members = with_plain_trees(members) if isinstance(members, Members) else members
+    members = members.with_plain_trees() if isinstance(members, Members) else members
     evidence = outputs.evidence(inputs, targets)
     selector = resolve_name(method.selector)(seed=seed, **method.settings)
     selector.fit(evidence.voted() if method.votes else evidence)

@@ -10,8 +10,9 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 
 from desip.data.splits import deal
+from desip.pools.adapter import last_step, members_of, named
 from desip.pools.limits import check_pool
-from desip.pools.members import Members, last_step, members_of, named, take_rows
+from desip.pools.members import Members, take_rows
 from desip.pools.outputs import Outputs, Training
 
 FOLDS = 5

@@ -218,9 +218,7 @@ def train(
     """
     rows, count = len(targets), len(weights)
     wide = min(rows, count) > LARGEST_GRAM
-    by_rows = (
-        rows < count and not wide
-    )  # Then the rows x rows form of the normal equations is the smaller.
+    by_rows = rows < count and not wide  # The rows x rows form of the equations is the smaller.
     chunk = rows if by_rows else min(rows, CHUNK)
     curved = min(rows, -(-CURVATURE_ROWS * count // chunk) * chunk)
     hidden, residuals = np.empty((units, rows), f32), np.empty(rows, f32)

@@ -1,4 +1,4 @@
-"""One adapter from anyone's fitted pool to a matrix of member outputs."""
+"""Fitted members, called to give a matrix of outputs."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -7,27 +7,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from sklearn import ensemble
-from sklearn.frozen import FrozenEstimator
-from sklearn.pipeline import Pipeline
-from sklearn.utils import check_array
 
 from desip.errors import InputError
 from desip.parallel import thread_map
-
-FORESTS = (
-    ensemble.RandomForestRegressor,
-    ensemble.RandomForestClassifier,
-    ensemble.ExtraTreesRegressor,
-    ensemble.ExtraTreesClassifier,
-)
-_FEED_ARRAYS = (
-    *FORESTS,
-    ensemble.BaggingRegressor,
-    ensemble.BaggingClassifier,
-    ensemble.AdaBoostRegressor,
-    ensemble.AdaBoostClassifier,
-)
+from desip.pools.trees import PlainTree, is_tree, pays_to_convert
 
 
 def count_rows(X: Any) -> int:
@@ -40,35 +23,6 @@ def take_rows(X: Any, rows: np.ndarray) -> Any:
     if sparse.issparse(X):
         return X.tocsr()[rows]
     return [X[row] for row in rows] if isinstance(X, list | tuple) else X[rows]
-
-
-def thaw(model: Any) -> Any:
-    return thaw(model.estimator) if isinstance(model, FrozenEstimator) else model
-
-
-def last_step(model: Any) -> Any:
-    model = thaw(model)
-    return last_step(model[-1]) if isinstance(model, Pipeline) else model
-
-
-@dataclass(frozen=True)
-class AsArray:
-    """What a forest or a bagging ensemble does to `X` before its members see it."""
-
-    names: list[str] | None
-    width: int
-    for_trees: bool
-
-    def transform(self, X: Any) -> Any:
-        if self.names is not None and hasattr(X, "columns") and list(X.columns) != self.names:
-            if missing := [name for name in self.names if name not in X.columns]:
-                raise InputError(f"X lacks columns that the pool was fitted on: {missing}.")
-            X = X[self.names]
-        dtype, finite = (np.float32, "allow-nan") if self.for_trees else (None, False)
-        X = check_array(X, accept_sparse="csr", dtype=dtype, order="C", ensure_all_finite=finite)
-        if X.shape[1] != self.width:
-            raise InputError(f"X has {X.shape[1]} features, but the pool expects {self.width}.")
-        return X
 
 
 @dataclass(frozen=True)
@@ -90,21 +44,19 @@ class Member:
 
     def output(self, X: Any, classes: np.ndarray | None, votes: bool) -> np.ndarray:
         X = X if self.columns is None else X[:, self.columns]
-        unchecked = {"check_input": False} if self.bare_tree else {}
+        model, unchecked = self.model, {"check_input": False} if self.bare_tree else {}
+        if pays_to_convert(model, X):
+            model, unchecked = PlainTree.of(model), {}
         if classes is None:
-            found = np.asarray(self.model.predict(X, **unchecked), float)
+            found = np.asarray(model.predict(X, **unchecked), float)
             if found.size != len(found):
                 raise InputError(f"Member {self.name} predicts more than one value per row.")
             return self._finite(found.ravel())
         own = self.classes
-        if (
-            own is None
-            or (votes and not self.bare_tree)
-            or not hasattr(self.model, "predict_proba")
-        ):
-            positions = self._positions(self._labelled(self.model.predict(X)), classes)
+        if own is None or (votes and not self.bare_tree) or not hasattr(model, "predict_proba"):
+            positions = self._positions(self._labelled(model.predict(X)), classes)
             return np.eye(len(classes), dtype=np.float32)[positions]
-        probabilities = self._finite(np.asarray(self.model.predict_proba(X, **unchecked)))
+        probabilities = self._finite(np.asarray(model.predict_proba(X, **unchecked)))
         if votes:
             probabilities = np.eye(len(own))[probabilities.argmax(axis=1)]
         if np.array_equal(own, classes):
@@ -144,6 +96,17 @@ class Members:
     def keep(self, indices: Sequence[int] | np.ndarray) -> Self:
         return replace(self, members=[self.members[index] for index in indices])
 
+    def with_plain_trees(self) -> Self:
+        members = [
+            replace(one, model=PlainTree.of(one.model), bare_tree=False)
+            if is_tree(one.model)
+            else one
+            for one in self.members
+        ]
+        # A forest's last step only checks the array for scikit-learn's trees.
+        steps = self.steps[:-1] if self.members[0].bare_tree else self.steps
+        return replace(self, members=members, steps=steps)
+
     def classifying(self, labels: np.ndarray) -> Self:
         """With `classes` set to `labels` and whatever else a member can predict."""
         known = [own for member in self.members if (own := member.classes) is not None]
@@ -176,52 +139,3 @@ class Members:
 
         thread_map(call, range(len(self)), self.threads)
         return found.swapaxes(0, 1)
-
-
-def named(models: Sequence[Any]) -> list[tuple[str, Any]]:
-    """Models or (name, model) pairs, as pairs whose names include the index."""
-    if not len(models):
-        raise InputError("The pool is empty.")
-    pairs = [one if isinstance(one, tuple) else (type(thaw(one)).__name__, one) for one in models]
-    for name, model in pairs:
-        if not hasattr(model, "predict") and not hasattr(model, "fit"):
-            raise InputError(f"A member needs a predict method, and {name} has none.")
-    return [(f"{index} ({name})", model) for index, (name, model) in enumerate(pairs)]
-
-
-def members_of(pool: Any) -> Members:
-    """`pool` is fitted: a list of models, an ensemble, or a pipeline that ends in an ensemble."""
-    pool = thaw(pool)
-    if isinstance(pool, Members):
-        return pool
-    if isinstance(pool, list | tuple):
-        return Members([Member(name, thaw(model)) for name, model in named(pool)])
-    if isinstance(pool, Pipeline):
-        inner = members_of(pool[-1])
-        before = [step for _, step in pool.steps[:-1] if hasattr(step, "transform")]
-        return replace(inner, steps=[*before, *inner.steps])
-
-    models = getattr(pool, "estimators_", None)
-    if not isinstance(models, list) or type(pool).__module__.startswith("sklearn.multi"):
-        raise InputError(
-            f"{type(pool).__name__} is not a fitted ensemble whose members each predict the "
-            "target. Give a forest, a bagging or voting ensemble, or a list of models."
-        )
-    steps = [pool.encoder_] if hasattr(pool, "encoder_") else []
-    if isinstance(pool, _FEED_ARRAYS):
-        names = list(pool.feature_names_in_) if hasattr(pool, "feature_names_in_") else None
-        steps = [AsArray(names, pool.n_features_in_, isinstance(pool, FORESTS))]
-    # Most ensembles hand their members class indices in place of the labels.
-    labels = getattr(pool, "classes_", None)
-    seen = {label for model in models for label in getattr(model, "classes_", [])}
-    labels = None if labels is None or seen == set(labels) else labels
-    columns = getattr(pool, "estimators_features_", [None] * len(models))
-    if hasattr(pool, "named_estimators_"):
-        models = [pair for pair in pool.named_estimators_.items() if pair[1] != "drop"]
-    return Members(
-        [
-            Member(name, thaw(model), own, labels, isinstance(pool, FORESTS))
-            for (name, model), own in zip(named(models), columns, strict=True)
-        ],
-        steps,
-    )

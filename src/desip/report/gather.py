@@ -6,10 +6,9 @@ import numpy as np
 import pandas as pd
 
 from desip.files import Arrays
+from desip.selection.criteria import COMBINED, MEASURES
 
-MEASURES = ["EA", "BA", "KW", "DI"]
-POINTS = ["corr", "med", "top"]
-_FRONT_COLUMNS = ["repeat", "correlation", "top_accuracy", *MEASURES, *POINTS]
+_FRONT_COLUMNS = ["repeat", "correlation", "top_accuracy", *MEASURES, *COMBINED]
 
 
 def _grid(values: dict[str, np.ndarray], **axes: Iterable) -> pd.DataFrame:
@@ -46,7 +45,7 @@ def _front(record: Arrays, repeat: int) -> pd.DataFrame:
     """Weights are given per standard deviation of each measure, and their sizes sum to 1."""
     weights = record["learnt_weights"] * record["learnt_spread"]
     weights /= np.maximum(np.abs(weights).sum(axis=1, keepdims=True), 1e-300)
-    chosen = [np.arange(len(weights)) == record[f"learnt_{point}"] for point in POINTS]
+    chosen = [np.arange(len(weights)) == record[f"learnt_{point}"] for point in COMBINED]
     columns = [repeat, *record["learnt_front"].T, *weights.T, *chosen]
     return pd.DataFrame(dict(zip(_FRONT_COLUMNS, columns, strict=True)))
 

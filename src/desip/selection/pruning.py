@@ -17,6 +17,11 @@ from desip.selection.sizes import Size, best_size, curve, fixed_size, keep_first
 FOLDS = 5
 
 
+def keywords(ordering: Callable, seed: int, parameters: dict[str, Any]) -> dict[str, Any]:
+    """What an ordering gets beside the outputs and the targets."""
+    return ({"seed": seed} if "seed" in signature(ordering).parameters else {}) | parameters
+
+
 def _one_by_one(ordering: Callable, outputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
     orders = [np.asarray(ordering(*problem)) for problem in zip(outputs, targets, strict=True)]
     members = outputs.shape[2]
@@ -41,8 +46,7 @@ class Ordered(Selector):
     def order(self, rows: Rows, regions: np.ndarray) -> tuple[np.ndarray, np.ndarray | None]:
         """An order for each row of indices in `regions`, and the ordering's own sizes if any."""
         ordering = self.ordering if callable(self.ordering) else resolve_name(self.ordering)
-        seeded = {"seed": self.seed} if "seed" in signature(ordering).parameters else {}
-        bound = partial(ordering, **seeded | self.parameters)
+        bound = partial(ordering, **keywords(ordering, self.seed, self.parameters))
 
         def run(batch: slice) -> tuple[np.ndarray, ...]:
             problems = rows.outputs[regions[batch]], rows.targets[regions[batch]]

@@ -7,7 +7,7 @@ import numpy as np
 
 from desip.errors import InputError
 from desip.selection.evidence import Rows, Selector
-from desip.selection.neighbours import Neighbours
+from desip.selection.neighbours.index import Neighbours
 from desip.selection.relevance import relevant_features
 
 Metric = Literal["manhattan", "euclidean", "mahalanobis", "outputs"]

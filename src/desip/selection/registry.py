@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from desip.selection.criteria import COMBINED
+
 _HERE = "desip.selection"
 Source = Literal["desip", "criteria", "baseline", "ours", "user"]
 
@@ -33,13 +35,12 @@ def with_desip(static: dict[str, Method]) -> dict[str, Method]:
 
 
 def _criterion(criterion: str, search: str) -> Method:
-    combined = criterion in ("med", "corr", "top")
     return Method(
         f"{_HERE}.criteria.selector:ByCriterion",
         "baseline" if criterion == "validation" else "criteria",
         {"criterion": criterion, "search": search},
         votes=True,
-        learns=f"{_HERE}.criteria.learning:learn_criteria" if combined else None,
+        learns=f"{_HERE}.criteria.learning:learn_criteria" if criterion in COMBINED else None,
     )
 
 
@@ -84,9 +85,9 @@ METHODS: dict[str, dict[str, Method]] = {
         **_shared(votes=True),
         **{
             f"rank_{c}": _criterion(c, "rank")
-            for c in ("di", "ea", "ba", "kw", "med", "corr", "top", "validation")
+            for c in ("di", "ea", "ba", "kw", *COMBINED, "validation")
         },
-        **{f"search_{c}": _criterion(c, "ga") for c in ("ea", "med", "corr", "top")},
+        **{f"search_{c}": _criterion(c, "ga") for c in ("ea", *COMBINED)},
         **{
             name: pruning(path, "baseline", True)
             for name, path in ORDERINGS["classification"].items()

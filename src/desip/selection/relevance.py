@@ -1,45 +1,58 @@
 """How much each input matters to the pool, read from its predictions and not from the targets."""
 
+from collections.abc import Iterator
+
 import numpy as np
+from scipy.linalg import cho_factor, cho_solve
 
 from desip.selection.evidence import Rows
 
 SAMPLE = 400
-ROUNDS = 2
 KEPT_SHARE = 0.9
 
 
-def squared_distances(a: np.ndarray, b: np.ndarray) -> np.ndarray:
-    found = a @ (-2 * b.T)
-    found += (a * a).sum(axis=1)[:, None]
-    found += (b * b).sum(axis=1)
-    return np.maximum(found, 0, out=found)
+def _slopes(inputs: np.ndarray, predictions: np.ndarray) -> Iterator[np.ndarray]:
+    """For each output, rows x inputs: the gradients of a kernel fit, up to one factor."""
+    points, wanted = (part[:SAMPLE] - part[:SAMPLE].mean(axis=0) for part in (inputs, predictions))
+    kernel = points @ points.T
+    halves = kernel.diagonal() / 2
+    kernel -= halves
+    kernel -= halves[:, None]
+    kernel /= -kernel.mean() or 1
+    system = np.exp(kernel, out=kernel).copy()
+    np.fill_diagonal(system, 1.1)
+    factor = cho_factor(system.T, overwrite_a=True, check_finite=False)
+    for dual in cho_solve(factor, wanted, check_finite=False).T[..., None]:
+        yield kernel @ (dual * points) - points * (kernel @ dual)
 
 
 def relevance(inputs: np.ndarray, predictions: np.ndarray) -> np.ndarray:
-    """Each input's root mean squared slope in a kernel fit to `predictions`, rows x outputs.
+    """Each input's root mean squared slope, over the largest. `predictions` is rows x outputs."""
+    squares = np.sum([(one**2).sum(axis=0) for one in _slopes(inputs, predictions)], axis=0)
+    return np.sqrt(squares / squares.max()) if squares.any() else np.ones_like(squares)
 
-    Each round refits on inputs stretched by the last round's slopes.
+
+def directions(
+    inputs: np.ndarray, predictions: np.ndarray, stretch: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """`relevance` for mixtures of inputs: orthonormal columns, steepest first, and their slopes.
+
+    The fit is made on inputs times `stretch`.
     """
-    inputs, wanted = (part[:SAMPLE] - part[:SAMPLE].mean(axis=0) for part in (inputs, predictions))
-    slopes = np.ones(inputs.shape[1])
-    for _ in range(ROUNDS):
-        points = inputs * slopes
-        distances = squared_distances(points, points)
-        kernel = np.exp(-distances / (distances.mean() or 1))
-        squares = np.zeros_like(slopes)
-        for dual in np.linalg.solve(kernel + 0.1 * np.eye(len(kernel)), wanted).T[..., None]:
-            squares += ((kernel @ (dual * points) - points * (kernel @ dual)) ** 2).sum(axis=0)
-        if squares.any():
-            slopes *= np.sqrt(squares)
-            slopes /= slopes.max()
-    return slopes
+    slopes = (one * stretch for one in _slopes(inputs * stretch, predictions))
+    products = np.sum([one.T @ one for one in slopes], axis=0)
+    squares, axes = np.linalg.eigh(products if products.any() else np.eye(len(products)))
+    return axes[:, ::-1], np.sqrt(squares[::-1].clip(0) / squares[-1])
 
 
 def relevant_features(rows: Rows, seed: int) -> np.ndarray:
     """The fewest inputs that carry most of the variation in the pool's average."""
     rows = rows[np.random.default_rng(seed).permutation(len(rows))[:SAMPLE]]
     average = rows.outputs.mean(axis=1).reshape(len(rows), -1)
-    share = relevance(rows.inputs, average) ** 2 * rows.inputs.var(axis=0)
+    slopes = relevance(rows.inputs, average)
+    slopes *= relevance(
+        rows.inputs * slopes, average
+    )  # A refit without the idle inputs is sharper.
+    share = slopes**2 * rows.inputs.var(axis=0)
     order = np.argsort(-share, kind="stable")
     return np.sort(order[: np.searchsorted(share[order].cumsum(), KEPT_SHARE * share.sum()) + 1])

@@ -6,7 +6,7 @@ from numbers import Integral, Real
 import numpy as np
 
 from desip.errors import InputError
-from desip.selection.evidence import Choice, Evidence, batches, equal_weights, residuals
+from desip.selection.evidence import Choice, Evidence, batches, residuals
 
 Size = int | float | str
 
@@ -59,6 +59,7 @@ def best_size(errors: np.ndarray, evidence: Evidence) -> int:
 
 def keep_first(orders: np.ndarray, sizes: np.ndarray | int) -> Choice:
     """The plain average of the first `sizes` members of each order."""
-    kept = np.empty(orders.shape, bool)
-    np.put_along_axis(kept, orders, np.arange(orders.shape[1]) < np.reshape(sizes, (-1, 1)), axis=1)
-    return Choice(equal_weights(kept), orders)
+    counts, weights = np.reshape(sizes, (-1, 1)), np.zeros(orders.shape)
+    first = orders[:, : counts.max()]
+    np.put_along_axis(weights, first, (np.arange(first.shape[1]) < counts) / counts, axis=1)
+    return Choice(weights, orders)

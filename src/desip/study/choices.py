@@ -9,6 +9,7 @@ from typing import Any
 from desip.data.recipe import Task
 from desip.errors import InputError
 from desip.pools.limits import check_network, check_pool
+from desip.selection.pruning import keywords
 from desip.selection.registry import METHODS, Method, pruning, with_desip
 from desip.study.config import Config, OwnPool, unknown
 
@@ -136,15 +137,11 @@ def find_method(name: str, task: Task, config: Config, via: tuple[str, ...] = ()
         raise InputError(f"Method '{name}' does not take {', '.join(sorted(extra))}.")
     method = base.with_settings(**settings)
     if path := method.settings.get("ordering"):
+        ordering, parameters = _imported(path), method.settings.get("parameters", {})
         try:
-            inspect.signature(_imported(path)).bind(None, None, **_call_settings(method))
+            inspect.signature(ordering).bind(None, None, **keywords(ordering, 0, parameters))
         except TypeError as error:
             raise InputError(
                 f"Method '{name}' cannot call {path}(outputs, targets, ...): {error}"
             ) from error
     return method
-
-
-def _call_settings(method: Method) -> dict[str, Any]:
-    takes_seed = "seed" in inspect.signature(_imported(method.settings["ordering"])).parameters
-    return ({"seed": 0} if takes_seed else {}) | method.settings.get("parameters", {})

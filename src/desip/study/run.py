@@ -10,6 +10,7 @@ from importlib import import_module
 from pathlib import Path
 
 from desip.errors import InputError
+from desip.garbage import collect_rarely
 
 log = logging.getLogger("desip")
 
@@ -42,6 +43,7 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    collect_rarely()
     status = main()
     logging.shutdown()
     sys.stdout.flush()

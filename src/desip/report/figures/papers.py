@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from desip.report.figures.style import GREY, Colours, Picture, legend, name_rows, panels, plain_log
-from desip.report.gather import MEASURES, POINTS
 from desip.report.papers import criteria, desip
 from desip.report.results import Comparison, Results
+from desip.selection.criteria import COMBINED, MEASURES
 
-_MARKERS = dict(zip(POINTS, "s^o", strict=True))
+_MARKERS = dict(zip(COMBINED, "s^o", strict=True))
 MOST_FRONTS = 6
 
 

@@ -10,12 +10,11 @@ from desip.report.papers.claims import Claim, beats
 from desip.report.results import BASELINE, Comparison, Results, published
 from desip.report.tables import labelled
 from desip.report.wording import probability, tally
+from desip.selection.criteria import COMBINED
 
 _POOLS = {"networks": "ANN", "trees": "DT"}
 _PREFIX = {1: "rank_", 2: "search_"}
-RANKED, SEARCHED = (
-    [prefix + name for name in ("med", "corr", "top")] for prefix in _PREFIX.values()
-)
+RANKED, SEARCHED = ([prefix + name for name in COMBINED] for prefix in _PREFIX.values())
 
 
 def theirs(one: Comparison) -> pd.DataFrame:

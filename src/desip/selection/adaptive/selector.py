@@ -1,31 +1,29 @@
 """Static weights, plus whichever local changes prove themselves on rows they did not see."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Self
 
 import numpy as np
 
-from desip.parallel import serial_blas, thread_map
-from desip.selection.adaptive.blending import blend, confidence, cross_validated
-from desip.selection.adaptive.kernels import KernelResiduals
-from desip.selection.adaptive.local import NEIGHBOURS, averagers, by_agreement, by_local_error
-from desip.selection.adaptive.residuals import Residuals
-from desip.selection.adaptive.static import FOLDS, static_weights, worth_calling
+from desip.parallel import serial_blas, thread_map, together
+from desip.selection.adaptive.bases import Bumps, Lines, Ramps
+from desip.selection.adaptive.blending import blend
+from desip.selection.adaptive.local import NEIGHBOURS, Local, by_agreement
+from desip.selection.adaptive.ridge import Ridge
+from desip.selection.adaptive.space import Space
+from desip.selection.adaptive.start import Start, by_class
+from desip.selection.adaptive.static import worth_calling
+from desip.selection.adaptive.trust import trust, within
 from desip.selection.evidence import Choice, Evidence, Rows, Selector, equal_weights, residuals
-from desip.selection.neighbours import Neighbours
-from desip.selection.relevance import relevance
 
-TUNING_ROWS = 2500
-KERNEL_ROWS = 5000
-REWEIGHTINGS = 1 + len(NEIGHBOURS)  # The first candidates: they move weight between members.
+REWEIGHTINGS = 1 + len(NEIGHBOURS)  # The first candidates. Pairs of corrections follow.
+_ROWS_AT_ONCE = 2560
 
 
-def _unit_scale(points: np.ndarray) -> float:
-    return 1 / (np.sqrt(points[:KERNEL_ROWS].var(axis=0).sum()) or 1)
-
-
-def _by_class(outputs: np.ndarray) -> np.ndarray:
-    return outputs.reshape(*outputs.shape[:2], -1)
+def _member_errors(rows: Rows, order: np.ndarray) -> np.ndarray:
+    errors = by_class(residuals(rows.outputs, rows.targets))
+    return np.einsum("nmc,nmc->nm", errors, errors)[order].astype(float, "C", copy=False)
 
 
 @dataclass
@@ -39,106 +37,72 @@ class Adaptive(Selector):
     def fit(self, evidence: Evidence) -> Self:
         rng = np.random.default_rng(self.seed)
         order = rng.permutation(len(evidence.held_out))
-        rows, tuning = evidence.held_out[order], np.arange(min(len(order), TUNING_ROWS))
-        outputs, members = _by_class(rows.outputs), evidence.members
-        wanted = (
-            rows.targets[:, None]
-            if rows.outputs.ndim == 2
-            else np.eye(outputs.shape[2])[rows.targets]
-        )
-        average = outputs.mean(axis=1, dtype=float)
         with serial_blas():
-            if evidence.out_of_bag is None or evidence.in_sample is None:
-                weights, by_fold, base = static_weights(rows, wanted, rng)
-                own_weights = by_fold[tuning % FOLDS]
-                known = Residuals((wanted - base)[:, None], np.ones((len(tuning), 1)))
-            else:  # A third of the rows each is too few to tell bagged members apart overall.
-                weights, base = np.full(members, 1 / members), average
-                own_weights = equal_weights(evidence.out_of_bag[order[tuning]])
-                fitted = evidence.in_sample[order]
-                known = Residuals(
-                    -_by_class(residuals(fitted.outputs, fitted.targets)), own_weights
-                )
-            errors = _by_class(residuals(evidence.ranked.outputs, evidence.ranked.targets))
-            self.errors = np.einsum("nmc,nmc->nm", errors, errors)[order]
-            groups = self._candidates(rows, base, own_weights, known)
+            start, errors = together(
+                self.threads,
+                partial(Start, evidence, order, rng),
+                partial(_member_errors, evidence.ranked, order),
+            )
+            self.space = Space(start.inputs, start.base)
+            places = self.space.places(start.inputs, start.base)
+            bases = Bumps(places), Ramps(places, self.space.importance), Lines(places)
+            local = Local(errors)
+            ridges = [Ridge(basis) for basis in bases if self.correct and basis.width]
+            fits = [local.fit, *(ridge.fit for ridge in ridges)]
+            proposed = thread_map(lambda fit: fit(places, start), fits, self.threads)
+            agreeing = by_agreement(start.own_weights, start.outputs, start.own)
+            changes = np.hstack([start.reweighted(agreeing), *proposed])
+            changes[:, REWEIGHTINGS:] *= self.correct
+            shares, change = blend(changes, start.wanted - start.own, REWEIGHTINGS)
+        shares *= self._fall_back(start, start.own + change)
 
-            changes, left = np.hstack(groups), (wanted - base)[tuning]
-            ours = left - cross_validated(changes, left, REWEIGHTINGS)
-            plain = (wanted - average)[tuning]
-            trust = confidence(ours, plain)
-            shares = trust * blend(changes, left, REWEIGHTINGS)
-
-        remaining = trust * ours + (1 - trust) * plain
-        self.gain = float(1 - (remaining**2).sum() / (plain**2).sum()) if plain.any() else 0.0
-        self.weights = worth_calling(trust * weights + (1 - trust) / members)
-        self.shares, *by_kernel = np.split(shares, np.cumsum([one.shape[1] for one in groups[:-1]]))
-        for kernel, own in zip(self.kernels, by_kernel, strict=True):
-            kernel.blend(own)
+        # Every second correction moves to a smoothed target, and so away from the base.
+        self.agreeing, self.pull = float(shares[0]), float(shares[REWEIGHTINGS + 1 :: 2].sum())
+        near, *smooth = np.split(shares[1:], np.cumsum([one.shape[1] for one in proposed[:-1]]))
+        local.blend(near, start)
+        for ridge, own in zip(ridges, smooth, strict=True):
+            ridge.blend(own)
+        self.local = local if near.any() else None
+        self.ridges = [ridge for ridge in ridges if ridge.solution.any()]
         return self
 
-    def _candidates(
-        self, rows: Rows, base: np.ndarray, weights: np.ndarray, known: Residuals
-    ) -> list[np.ndarray]:
-        """Fit every change to `base`, and return what each would do to the left-out tuning rows."""
-        self.centre, self.level, self.trend_scale = (
-            rows.inputs.mean(axis=0),
-            base.mean(axis=0),
-            _unit_scale(base),
-        )
-        stretches = np.ones_like(self.centre), np.sqrt(relevance(rows.inputs, base))
-        self.stretches = np.array(
-            [one * _unit_scale(rows.inputs[:KERNEL_ROWS] * one) for one in stretches]
-        )
-        smooth, near, trend = self._spaces(rows.inputs, base)
-
-        tuning, outputs = np.arange(len(weights)), _by_class(rows.outputs)[: len(weights)]
-        self.index, self.residuals = Neighbours(near, euclidean=True), known.final(known.columns)
-        nearby = averagers(self.index, near[tuning], tuning, self.threads)
-        moved = [by_agreement(weights, outputs, base[tuning])]
-        moved += [by_local_error(weights, average @ self.errors) for average in nearby]
-        changes = [np.vecmat(own - weights, outputs) for own in moved]
-        if outputs.shape[2] > 1:
-            changes[0][:] = 0  # Among classifiers, agreement only sharpens the same vote.
-        changes += [known.held_out(average @ known.columns) * self.correct for average in nearby]
-        self.kernels = [KernelResiduals(points) for points in smooth if self.correct]
-
-        def fit_kernel(space: int) -> np.ndarray:
-            return self.kernels[space].fit(smooth[space][:KERNEL_ROWS], trend[:KERNEL_ROWS], known)
-
-        return [
-            np.stack(changes, axis=1),
-            *thread_map(fit_kernel, range(len(self.kernels)), self.threads),
-        ]
-
-    def _spaces(
-        self, inputs: np.ndarray, base: np.ndarray
-    ) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
-        """Two spaces for the kernels, one for the neighbours, and the scaled prediction."""
-        plain, relevant = (inputs - self.centre) * self.stretches[:, None]
-        trend = (base - self.level) * self.trend_scale
-        return [plain, 0.7 * np.hstack([relevant, trend])], relevant, trend
+    def _fall_back(self, start: Start, ours: np.ndarray) -> float:
+        """Settle how far to go from the average toward `ours`, the cross-validated blend."""
+        average, wanted = start.outputs.mean(axis=1, dtype=float), start.wanted
+        trusted = trust(ours, average, wanted)
+        ours, error = average + trusted * (ours - average), ((wanted - average) ** 2).sum()
+        self.gain = float(1 - ((wanted - ours) ** 2).sum() / error) if error else 0.0
+        self.static = start.weights
+        self.weights = worth_calling(trusted * self.static + (1 - trusted) / len(self.static))
+        departures = ours - equal_weights(self.consulted) @ start.outputs
+        self.reach = float(np.linalg.norm(departures, axis=1).max())
+        return trusted
 
     def choose(self, inputs: np.ndarray, outputs: np.ndarray | None = None) -> Choice:
         outputs = np.asarray(outputs)
-        by_class = _by_class(outputs)
-        base = np.einsum("m,nmc->nc", self.weights, by_class)
-        smooth, near, trend = self._spaces(inputs, base)
-        agreeing, by_error, by_residual = np.split(self.shares, [1, REWEIGHTINGS])
-        weights = np.tile(self.weights * (1 - agreeing - by_error.sum()).clip(0), (len(base), 1))
-        offset = np.zeros_like(base)
-        if agreeing.any():
-            weights += agreeing * by_agreement(self.weights, by_class, base)
-        if by_error.any() or by_residual.any():
-            nearby = averagers(self.index, near, None, self.threads)
-            for average, moved, corrected in zip(nearby, by_error, by_residual, strict=True):
-                if moved:
-                    weights += moved * by_local_error(self.weights, average @ self.errors)
-                offset += corrected * (average @ self.residuals)
 
-        def smoothed(space: int) -> np.ndarray:
-            return self.kernels[space].predict(smooth[space], trend)
+        def choose_from(first: int) -> tuple[np.ndarray, np.ndarray]:
+            rows = slice(first, first + _ROWS_AT_ONCE)
+            return self._choose(inputs[rows], by_class(outputs[rows]))
 
         with serial_blas():
-            offset += sum(thread_map(smoothed, range(len(self.kernels)), self.threads))
+            found = thread_map(choose_from, range(0, len(inputs), _ROWS_AT_ONCE), self.threads)
+        weights, offset = map(np.concatenate, zip(*found, strict=True))
         return Choice(weights, offset=offset[:, 0] if outputs.ndim == 2 else offset)
+
+    def _choose(self, inputs: np.ndarray, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        base, even = np.einsum("m,nmc->nc", self.static, outputs), equal_weights(self.consulted)
+        places = self.space.places(inputs, base)
+        moved, offset = (
+            np.tile(self.weights - even, (len(base), 1)),
+            self.pull * (self.space.level - base),
+        )
+        if self.agreeing:
+            moved += self.agreeing * (by_agreement(self.static, outputs, base) - self.static)
+        if self.local:
+            by_neighbours, correction = self.local.predict(places, self.static)
+            moved += by_neighbours
+            offset += correction
+        offset += sum(ridge.predict(places) for ridge in self.ridges)
+        factor = within(self.reach, np.einsum("nm,nmc->nc", moved, outputs) + offset)
+        return (even + factor * moved).clip(0), factor * offset

@@ -1,7 +1,7 @@
 """One set of weights for all rows, shrunk toward the plain average by cross-validation."""
 
 import numpy as np
-from scipy.optimize import nnls
+import scipy  # Its optimize module loads on first use, which predicting never reaches.
 
 from desip.selection.baselines import error_gram
 from desip.selection.evidence import Rows, equal_weights
@@ -16,13 +16,17 @@ def worth_calling(weights: np.ndarray) -> np.ndarray:
     return equal_weights(np.where(weights >= SMALLEST / weights.shape[-1], weights, 0))
 
 
+def non_negative(system: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    return scipy.optimize.nnls(system, wanted, maxiter=50 * system.shape[1])[0]
+
+
 def simplex_weights(cost: np.ndarray) -> np.ndarray:
     """The non-negative `w` that sums to 1 and minimises `w @ cost @ w`."""
     members = len(cost)
     root = np.linalg.cholesky(cost / (cost.diagonal().mean() or 1) + 1e-9 * np.eye(members)).T
     # The cost is homogeneous, so asking softly for the sum changes only the solution's scale.
     system, wanted = np.vstack([root, np.ones(members)]), np.eye(1, members + 1, members)[0]
-    return equal_weights(nnls(system, wanted, maxiter=50 * members)[0])
+    return equal_weights(non_negative(system, wanted))
 
 
 def _chance_of_being_best(losses: np.ndarray, rng: np.random.Generator) -> np.ndarray:

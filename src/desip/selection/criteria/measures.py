@@ -5,8 +5,6 @@ from numba import njit
 
 from desip.selection.evidence import Rows
 
-NAMES = ("EA", "BA", "KW", "DI")
-
 
 @njit(cache=True, nogil=True)
 def _rows_won(

@@ -7,15 +7,14 @@ import numpy as np
 
 from desip.errors import InputError
 from desip.files import Arrays
+from desip.selection.criteria import COMBINED, MEASURES
 from desip.selection.criteria.learning import candidates, learn_criteria
 from desip.selection.criteria.measures import Measures
 from desip.selection.criteria.search import search_subsets
 from desip.selection.evidence import Choice, Evidence, StaticSelector, equal_weights
 
-COMBINED = ("med", "corr", "top")
-ATOMIC = dict(
-    zip(("ea", "ba", "kw", "di"), np.diag([1.0, 1, 1, -1]), strict=True)
-)  # Less DI is better.
+# Less DI is better.
+ATOMIC = dict(zip(map(str.lower, MEASURES), np.diag([1.0, 1, 1, -1]), strict=True))
 
 
 @dataclass

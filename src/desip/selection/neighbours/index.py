@@ -1,0 +1,97 @@
+"""Build the leaves, their boxes and the 16-bit grid, and put queries to them."""
+
+import numpy as np
+
+from desip.parallel import serial_blas, thread_map
+from desip.selection.neighbours.search import search
+
+LEAF = 512
+KEYS = 8
+_BATCH = 512
+_GRID = 16383  # The gap between two grid coordinates fits in 16 bits.
+
+
+def _into_leaves(keys: np.ndarray) -> np.ndarray:
+    """Leaves x slots: row numbers. Those past the last row are padding."""
+    rows = len(keys)
+    levels = max(0, int(np.ceil(np.log2(rows / max(LEAF, np.sqrt(rows))))))
+    owners = np.arange(16 * -(-rows // (16 << levels)) << levels)[None]
+    for _ in range(levels):
+        half, wrapped = owners.shape[1] // 2, owners % rows
+        widest = keys[wrapped[:, :: max(1, half // 32)]].var(axis=1).argmax(axis=1)
+        split = np.argpartition(keys[wrapped, widest[:, None]], half, axis=1)
+        owners = np.take_along_axis(owners, split, axis=1).reshape(-1, half)
+    return owners
+
+
+class Neighbours:
+    """An index of `points`, rows x features, under the Manhattan or Euclidean distance."""
+
+    def __init__(self, points: np.ndarray, euclidean: bool = False) -> None:
+        self.rows, self.euclidean, points = len(points), euclidean, np.asarray(points, float)
+        self._lay_out(points[:: 1 + self.rows // 500])
+        with serial_blas():
+            rough, keys = self._rough_and_keys(points)
+        owners = _into_leaves(keys)
+        self.owners, real = np.where(owners < self.rows, owners, -1), owners % self.rows
+        self.leaves, keys = (
+            points.take(real, axis=0),
+            np.ascontiguousarray(keys.T).take(real, axis=1),
+        )
+        self.rough = np.ascontiguousarray(rough.take(real, axis=0).mT)
+        # A box is widened by more than rounding can have moved its rows.
+        slack = 1e-5 * np.abs(keys).max(axis=(0, 2))[:, None] + 1e-3
+        self.low, self.high = (
+            np.ascontiguousarray(edge(keys, axis=2).T) for edge in (np.min, np.max)
+        )
+        self.low, self.high = self.low - slack, self.high + slack
+
+    def _lay_out(self, sample: np.ndarray) -> None:
+        """Choose the grid and the keys, which change the speed and never the answer."""
+        self.centre = np.median(sample, axis=0)
+        spread = np.abs(sample - self.centre).mean(axis=0)
+        typical = np.sqrt(spread @ spread) if self.euclidean else spread.sum()
+        self.scale = float(_GRID / max(5 * spread.max(), typical / 1.5, 1e-100))
+        rank = np.argsort(np.argsort(-spread))[:, None]
+        if self.euclidean:
+            self.to_keys = 1.0 * (rank == np.arange(min(KEYS, len(rank))))
+        else:
+            # Any signed sum of the gaps is at most the Manhattan distance, and a tighter bound
+            # than single features give. These signs are a Hadamard matrix's.
+            keys = np.arange(min(KEYS, 1 << (len(rank) - 1).bit_length()))
+            self.to_keys = (-1.0) ** np.bitwise_count(rank & keys)
+
+    def _rough_and_keys(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Clipping can only shorten a gap, so it never loses a neighbour."""
+        moved = points - self.centre
+        moved *= self.scale
+        keys = (moved.clip(-1e8, 1e8, out=moved) @ self.to_keys).astype(np.float32)
+        return np.rint(moved.clip(-_GRID, _GRID, out=moved), out=moved).astype(np.int16), keys
+
+    def query(
+        self,
+        queries: np.ndarray,
+        k: int,
+        barred: np.ndarray | None = None,
+        max_leaves: int = 0,
+        threads: int = 1,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The rows and distances of up to `k` neighbours, nearest first, each queries x k.
+
+        `barred` names a row that each query must skip: itself, for leave-one-out. `max_leaves`
+        makes the search approximate, and is for a `k` far below a leaf's size.
+        """
+        k = max(1, min(k, self.rows - (barred is not None)))
+        skipped = np.full(len(queries), -1) if barred is None or self.rows == 1 else barred
+        index = self.leaves, self.rough, self.owners, self.low, self.high
+
+        def answer(start: int) -> tuple[np.ndarray, np.ndarray]:
+            own = np.ascontiguousarray(queries[start : start + _BATCH], float)
+            rough, keys = self._rough_and_keys(own)
+            asked = own, rough, keys.T.copy(), skipped[start : start + _BATCH]
+            return search(index, self.scale, self.euclidean, max_leaves, asked, k)
+
+        with serial_blas():
+            answers = thread_map(answer, range(0, len(queries), _BATCH), threads)
+        found, distances = map(np.concatenate, zip(*answers, strict=True))
+        return found, np.sqrt(distances) if self.euclidean else distances
