@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.optimize import minimize
+from scipy.optimize import minimize, nnls
 from scipy.spatial.distance import cdist
 
 from desip.selection.adaptive.bases import Bumps, Lines, Ramps
+from desip.selection.adaptive.pivoting import non_negative
 from desip.selection.adaptive.ridge import PENALTIES, Ridge
 from desip.selection.adaptive.selector import Adaptive
 from desip.selection.adaptive.space import Places
@@ -37,7 +38,18 @@ def test_simplex_weights_match_a_general_solver(seed):
         constraints=sums_to_one,
         tol=1e-10,
     )
-    np.testing.assert_allclose(simplex_weights(cost), best.x, atol=1e-3)
+    np.testing.assert_allclose(simplex_weights(cost, np.ones(7)), best.x, atol=1e-3)
+
+
+@given(seeds, st.integers(1, 60), st.integers(1, 60), st.sampled_from([1e-8, 1e-3, 1]))
+def test_pivoting_matches_scipy(seed, rows, columns, ridge):
+    rng = np.random.default_rng(seed)
+    system = rng.normal(size=(rows, 1)) + rng.normal(size=(rows, columns)).round()
+    system = np.vstack([system, np.sqrt(ridge) * np.eye(columns)])
+    wanted = np.r_[rng.normal(size=rows), np.zeros(columns)]
+    found = non_negative(system.T @ system, system.T @ wanted, rng.random(columns) < 0.5)
+    least = nnls(system, wanted, maxiter=10_000)[1]
+    assert (found >= 0).all() and np.linalg.norm(system @ found - wanted) < least + 1e-5
 
 
 @pytest.mark.parametrize("basis", [Lines, Bumps, lambda places: Ramps(places, np.ones(3))])
@@ -80,6 +92,8 @@ def test_trust_counts_the_rows_that_carry_the_error():
     assert trust(0.9 * outlier, outlier, wanted) == 0
     classes = np.eye(2)[np.arange(30) % 2]
     assert trust(classes, 0.4 + 0.2 * classes, classes) == 0  # The average makes no mistake.
+    average = np.r_[1 - classes[:12], classes[12:]]
+    assert trust(average, average, classes) == pytest.approx((12 - 8) / (12 + 8))
 
 
 def test_no_row_moves_further_than_the_selection_rows_did():

@@ -1,9 +1,9 @@
 """The share that each candidate change gets in the prediction."""
 
 import numpy as np
-from scipy.linalg import solve_triangular
 
-from desip.selection.adaptive.static import FOLDS, non_negative
+from desip.selection.adaptive.pivoting import non_negative
+from desip.selection.adaptive.static import FOLDS
 
 PENALTY = 35.0  # In rows' worth of squared residual.
 
@@ -14,8 +14,8 @@ def _shares(products: np.ndarray, cells: int, weighting: int) -> np.ndarray:
         return np.zeros(len(products) - 1)
     scaled = products[:-1] / (products[-1, -1] / cells)
     gram, benefit = scaled[:, :-1], scaled[:, -1]
-    root = np.linalg.cholesky(gram + (PENALTY + 1e-12 * gram.trace()) * np.eye(len(gram)))
-    shares = non_negative(root.T, solve_triangular(root, benefit, lower=True, check_finite=False))
+    cost = gram + (PENALTY + 1e-12 * gram.trace()) * np.eye(len(gram))
+    shares = non_negative(cost, benefit, benefit > 0)
     shares[:weighting] /= max(1, shares[:weighting].sum())
     return shares
 

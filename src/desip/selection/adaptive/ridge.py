@@ -22,14 +22,12 @@ class Ridge:
         values, vectors = eigh(features @ features.T, self.basis.penalty(), check_finite=False)
         rotated = features[:, : start.tuning].T @ vectors
         projected, own = vectors.T @ (features @ columns), columns[: start.tuning]
-        shrinks, changes, solutions = 1 / (values.clip(0) + PENALTIES[:, None]), [], []
-        for shrink, leverage in zip(shrinks, shrinks @ (rotated**2).T, strict=True):
-            solution = shrink[:, None] * projected
-            left_out = own - (own - rotated @ solution) / (1 - leverage[:, None])
-            changes.append(start.corrected(left_out))
-            solutions.append(start.final(solution))
-        self.solution = np.tensordot(vectors, np.hstack(solutions), 1)
-        return np.hstack(changes)
+        shrinks = 1 / (values.clip(0) + PENALTIES[:, None])
+        solutions = shrinks[..., None] * projected
+        errors = own - rotated @ solutions
+        errors /= 1 - (shrinks @ np.square(rotated, out=rotated).T)[..., None]
+        self.solution = np.tensordot(vectors, np.hstack([*map(start.final, solutions)]), 1)
+        return np.hstack([start.corrected(own - left_out) for left_out in errors])
 
     def blend(self, shares: np.ndarray) -> None:
         """Fold the candidates into one."""

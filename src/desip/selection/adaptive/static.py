@@ -1,13 +1,13 @@
 """One set of weights for all rows, shrunk toward the plain average by cross-validation."""
 
 import numpy as np
-import scipy  # Its optimize module loads on first use, which predicting never reaches.
 
+from desip.selection.adaptive.pivoting import non_negative
 from desip.selection.baselines import error_gram
 from desip.selection.evidence import Rows, equal_weights
 
 FOLDS = 5
-PENALTIES = np.array([0.3, 1, 3, 10, 30, 100])  # In rows' worth of the members' disagreement.
+PENALTIES = np.array([100, 30, 10, 3, 1, 0.3])  # In rows' worth of the members' disagreement.
 SMALLEST = 0.05  # Of an equal share.
 _DRAWS = 400
 
@@ -16,17 +16,12 @@ def worth_calling(weights: np.ndarray) -> np.ndarray:
     return equal_weights(np.where(weights >= SMALLEST / weights.shape[-1], weights, 0))
 
 
-def non_negative(system: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    return scipy.optimize.nnls(system, wanted, maxiter=50 * system.shape[1])[0]
-
-
-def simplex_weights(cost: np.ndarray) -> np.ndarray:
-    """The non-negative `w` that sums to 1 and minimises `w @ cost @ w`."""
-    members = len(cost)
-    root = np.linalg.cholesky(cost / (cost.diagonal().mean() or 1) + 1e-9 * np.eye(members)).T
-    # The cost is homogeneous, so asking softly for the sum changes only the solution's scale.
-    system, wanted = np.vstack([root, np.ones(members)]), np.eye(1, members + 1, members)[0]
-    return equal_weights(non_negative(system, wanted))
+def simplex_weights(cost: np.ndarray, guess: np.ndarray) -> np.ndarray:
+    """The non-negative `w` that sums to 1 and minimises `w @ cost @ w`. `guess` is another's."""
+    cost = cost / (cost.trace() or 1)
+    cost.flat[:: len(cost) + 1] += 1e-9 / len(cost)
+    # The cost is homogeneous, so rewarding the sum changes only the solution's scale.
+    return equal_weights(non_negative(cost, np.ones(len(cost)), guess > 0))
 
 
 def _chance_of_being_best(losses: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -46,11 +41,13 @@ def static_weights(
     folds = [slice(fold, None, FOLDS) for fold in range(min(FOLDS, count))]
     grams = [error_gram(rows[fold]) for fold in folds]
     whole, centring = np.sum(grams, axis=0), np.eye(members) - 1 / members
-    disagreement = max(np.trace(centring @ whole), 0) / count
+    disagreement = max(np.vdot(centring, whole), 0) / count
 
     def path(gram: np.ndarray) -> np.ndarray:
-        found = [simplex_weights(gram + penalty * disagreement * centring) for penalty in PENALTIES]
-        return np.array([np.full(members, 1 / members), *found[::-1]])
+        found = [np.full(members, 1 / members)]
+        for penalty in PENALTIES:
+            found.append(simplex_weights(gram + penalty * disagreement * centring, found[-1]))
+        return np.array(found)
 
     paths = [
         path(np.sum([*grams[:fold], *grams[fold + 1 :]], axis=0)) for fold in range(len(folds))
