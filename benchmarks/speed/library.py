@@ -167,7 +167,11 @@ def against_peers(wanted):
 
 
 def two_cores():
-    pool, X, y, X_new = problem(20_000, 10, 32, 0)
+    for rows in (20_000, 200_000):
+        yield from _on_two_cores(*problem(rows, 10, 32, 0))
+
+
+def _on_two_cores(pool, X, y, X_new):
     for name, make in {
         "NetworkBagRegressor": desip.NetworkBagRegressor,
         "DESIPRegressor(size=8)": partial(desip.DESIPRegressor, FrozenEstimator(pool), size=8),
@@ -182,4 +186,4 @@ def two_cores():
             ]
             for model in models
         )
-        yield row(f"{name}: two cores", "20000 x 10 x 32", two, "one core", one)
+        yield row(f"{name}: two cores", f"{len(X)} x 10 x 32", two, "one core", one)

@@ -11,10 +11,14 @@ _MISSING_LEVEL = -2.0
 
 def mean_and_spread(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The mean and standard deviation of each column's finite values; spread 1 if constant."""
-    known = np.isfinite(values)
-    count = np.maximum(known.sum(axis=0), 1)
-    mean = np.where(known, values, 0).sum(axis=0, dtype=float) / count
-    spread = np.sqrt((np.where(known, values - mean, 0) ** 2).sum(axis=0) / count)
+    work = np.array(values, float, order="C")
+    unknown = np.divmod(np.flatnonzero(~np.isfinite(work)), work.shape[1])
+    count = np.maximum(len(work) - np.bincount(unknown[1], minlength=work.shape[1]), 1)
+    work[unknown] = 0
+    mean = np.einsum("nv->v", work) / count
+    work -= mean
+    work[unknown] = 0
+    spread = np.sqrt(np.einsum("nv,nv->v", work, work) / count)
     # Rounding leaves a constant column a tiny spread, which would blow its noise up.
     return mean, np.where(spread > 1e-13 * np.abs(mean), spread, 1.0)
 

@@ -87,9 +87,11 @@ class Selecting(BaseEstimator):
         for part in self._parts(X):
             choice, outputs = self._choose(part)
             if outputs is None:
-                used = np.flatnonzero(choice.weights.any(axis=0))
-                choice = Choice(choice.weights[:, used], offset=choice.offset)
-                outputs = self._members.keep(used).outputs(part, wanted=choice.weights != 0)
+                members, wanted = self._members, choice.weights != 0
+                if not (used := wanted.any(axis=0)).all():
+                    members, wanted = members.keep(np.flatnonzero(used)), wanted[:, used]
+                    choice = Choice(choice.weights[:, used], offset=choice.offset)
+                outputs = members.outputs(part, wanted)
             combined.append(choice.combine(outputs))
         return np.concatenate(combined)
 
