@@ -1,9 +1,10 @@
 """Threads, for compiled code that releases the interpreter's lock."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from functools import cache
+from threading import Lock
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -12,6 +13,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _libraries = cache(ThreadpoolController)
+_lock = Lock()
+_callers: list[Any] = []
 
 
 def thread_map(work: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
@@ -25,6 +28,18 @@ def together(threads: int, *tasks: Callable[[], Any]) -> list[Any]:
     return thread_map(lambda task: task(), tasks, threads)
 
 
-def serial_blas() -> AbstractContextManager:
-    """Threads inside BLAS slow small matrices down, and tie the rounding to the core count."""
-    return _libraries().limit(limits=1, user_api="blas")
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Threads inside BLAS slow small matrices down, and tie the rounding to the core count.
+
+    The setting is global, so the first caller to arrive makes it and the last to leave undoes it.
+    """
+    with _lock:
+        _callers.append(_callers[0] if _callers else _libraries().limit(limits=1, user_api="blas"))
+    try:
+        yield
+    finally:
+        with _lock:
+            limit = _callers.pop()
+            if not _callers:
+                limit.restore_original_limits()

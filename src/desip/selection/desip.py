@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from desip.parallel import together
+from desip.parallel import serial_blas, together
 from desip.selection.evidence import Choice, Evidence
 from desip.selection.pruning import Ordered
 from desip.selection.regions import Regional
@@ -22,11 +22,12 @@ class DESIP(Ordered, Regional):
     def fit(self, evidence: Evidence) -> Self:
         rows = evidence.ranked
         self.kept = fixed_size(self.size, evidence.members)
-        _, (self.archive, self.archived_sizes) = together(
-            self.threads,
-            lambda: self.index_rows(rows),
-            lambda: self.order(rows, np.arange(len(rows))[:, None]),
-        )
+        with serial_blas():
+            _, (self.archive, self.archived_sizes) = together(
+                self.threads,
+                lambda: self.index_rows(rows),
+                lambda: self.order(rows, np.arange(len(rows))[:, None]),
+            )
         self.rows = rows if self.n_neighbors > 1 else None
         if self.kept is None and self.archived_sizes is None:
             sample = np.random.default_rng(self.seed).permutation(len(rows))[:SIZING_ROWS]

@@ -93,10 +93,8 @@ class Adaptive(Selector):
     def _choose(self, inputs: np.ndarray, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         base, even = np.einsum("m,nmc->nc", self.static, outputs), equal_weights(self.consulted)
         places = self.space.places(inputs, base)
-        moved, offset = (
-            np.tile(self.weights - even, (len(base), 1)),
-            self.pull * (self.space.level - base),
-        )
+        moved = np.tile(self.weights - even, (len(base), 1))
+        offset = self.pull * (self.space.level - base)
         if self.agreeing:
             moved += self.agreeing * (by_agreement(self.static, outputs, base) - self.static)
         if self.local:

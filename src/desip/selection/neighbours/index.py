@@ -34,20 +34,15 @@ class Neighbours:
             rough, keys = self._rough_and_keys(points)
         owners = _into_leaves(keys)
         self.owners, real = np.where(owners < self.rows, owners, -1), owners % self.rows
-        self.leaves, keys = (
-            points.take(real, axis=0),
-            np.ascontiguousarray(keys.T).take(real, axis=1),
-        )
+        self.leaves = points.take(real, axis=0)
         self.rough = np.ascontiguousarray(rough.take(real, axis=0).mT)
+        keys = np.ascontiguousarray(keys.take(real, axis=0).mT)
         # A box is widened by more than rounding can have moved its rows.
-        slack = 1e-5 * np.abs(keys).max(axis=(0, 2))[:, None] + 1e-3
-        self.low, self.high = (
-            np.ascontiguousarray(edge(keys, axis=2).T) for edge in (np.min, np.max)
-        )
-        self.low, self.high = self.low - slack, self.high + slack
+        slack = 1e-5 * np.abs(keys).max(axis=(1, 2))[:, None] + 1e-3
+        self.low, self.high = keys.min(axis=2) - slack, keys.max(axis=2) + slack
 
     def _lay_out(self, sample: np.ndarray) -> None:
-        """Choose the grid and the keys, which change the speed and never the answer."""
+        """Choose the grid, and the keys (the axes of the boxes). Neither changes an answer."""
         self.centre = np.median(sample, axis=0)
         spread = np.abs(sample - self.centre).mean(axis=0)
         typical = np.sqrt(spread @ spread) if self.euclidean else spread.sum()

@@ -70,6 +70,7 @@ def _about_k_within(scan: np.ndarray, least: int, most: int, k: int) -> int:
 
 @_inlined
 def _between(scan: np.ndarray, least: int, most: int, passed: np.ndarray) -> Any:
+    """Put the slots that score from `least` to `most` first in `passed`, and count them."""
     count = uint16(0)
     for slot in range(len(scan)):
         passed[count] = slot
@@ -113,8 +114,11 @@ def search(
     asked: tuple[np.ndarray, ...],
     k: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each query starts at its own nearest leaves. With `max_leaves` 0, all others follow in turn,
-    so that the queries share each leaf's fetch from memory."""
+    """The `k` nearest rows and their distances, which are `squared` if Euclidean.
+
+    Each query starts at its own nearest leaves. With `max_leaves` 0, all others follow in turn, so
+    that the queries share each leaf's fetch from memory.
+    """
     (points, rough, owners, low, high), (queries, rough_queries, keys, barred) = index, asked
     (count, features), slots = queries.shape, owners.shape[1]
     rows, nearest = np.full((count, k), owners.size), np.full((count, k), np.inf)
