@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -21,7 +21,9 @@ from desip.pools.members import Members
 from desip.pools.outputs import Training
 from desip.selection.evidence import Choice, Selector, StaticSelector, as_votes, batches
 from desip.selection.registry import Method
-from desip.study.choices import Pool
+
+if TYPE_CHECKING:  # Predicting need not load the config's schema.
+    from desip.study.choices import Pool
 
 
 @dataclass
@@ -85,7 +87,7 @@ def _as_in_training(column: pd.Series, levels: list[str]) -> pd.Series:
     return column.str.casefold().map(spelling).astype("string").fillna(column)
 
 
-def fit_model(table: Table, recipe: Recipe, pool: Pool, method: Method, seed: int) -> TableModel:
+def fit_model(table: Table, recipe: Recipe, pool: "Pool", method: Method, seed: int) -> TableModel:
     values, targets, classes = (table.arrays[key] for key in ("values", "targets", "classes"))
     encoder = Encoder.fit(values, table.arrays["nominal"])
     inputs = encoder.transform(values)

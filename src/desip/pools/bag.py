@@ -9,6 +9,7 @@ from desip.parallel import serial_blas, thread_map
 from desip.pools.levenberg import forward, train
 from desip.pools.limits import check_network
 from desip.pools.outputs import Outputs, Training
+from desip.selection.evidence import blocks
 
 _ROWS_IN_CACHE = 2048
 
@@ -33,8 +34,7 @@ def _by_feature(inputs: np.ndarray, dtype: type) -> np.ndarray:
 def network_outputs(networks: list[Network], inputs: np.ndarray) -> np.ndarray:
     """Rows x members."""
     outputs = np.empty((len(networks), len(inputs)))
-    for start in range(0, len(inputs), _ROWS_IN_CACHE):
-        rows = slice(start, start + _ROWS_IN_CACHE)
+    for rows in blocks(len(inputs), _ROWS_IN_CACHE):
         turned = _by_feature(inputs[rows], float)
         hidden = np.empty((networks[0].units, turned.shape[1]))
         for network, out in zip(networks, outputs, strict=True):

@@ -123,7 +123,10 @@ def equal_weights(chosen: np.ndarray) -> np.ndarray:
     return chosen / chosen.sum(axis=-1, keepdims=True)
 
 
+def blocks(count: int, size: int) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
 def batches(count: int, cells_each: int) -> list[slice]:
     """Slices of `count` items, short enough that a work array stays near 8 MB."""
-    step = max(1, 2**20 // max(1, cells_each))
-    return [slice(start, start + step) for start in range(0, count, step)]
+    return blocks(count, max(1, 2**20 // max(1, cells_each)))

@@ -50,9 +50,8 @@ def relevant_features(rows: Rows, seed: int) -> np.ndarray:
     rows = rows[np.random.default_rng(seed).permutation(len(rows))[:SAMPLE]]
     average = rows.outputs.mean(axis=1).reshape(len(rows), -1)
     slopes = relevance(rows.inputs, average)
-    slopes *= relevance(
-        rows.inputs * slopes, average
-    )  # A refit without the idle inputs is sharper.
+    # A refit without the idle inputs is sharper.
+    slopes *= relevance(rows.inputs * slopes, average)
     share = slopes**2 * rows.inputs.var(axis=0)
     order = np.argsort(-share, kind="stable")
     return np.sort(order[: np.searchsorted(share[order].cumsum(), KEPT_SHARE * share.sum()) + 1])

@@ -6,6 +6,7 @@ from scipy.linalg import eigh
 from desip.selection.adaptive.bases import Bumps, Lines, Ramps
 from desip.selection.adaptive.space import Places
 from desip.selection.adaptive.start import Start
+from desip.selection.evidence import blocks
 
 PENALTIES = np.array([0.01, 0.1, 1, 10])
 ROWS = 5000
@@ -34,5 +35,5 @@ class Ridge:
         self.solution = shares @ self.solution
 
     def predict(self, places: Places) -> np.ndarray:
-        blocks = (places[start : start + _BLOCK] for start in range(0, len(places), _BLOCK))
-        return np.vstack([self.basis.features(block).T @ self.solution for block in blocks])
+        parts = (places[rows] for rows in blocks(len(places), _BLOCK))
+        return np.vstack([self.basis.features(part).T @ self.solution for part in parts])

@@ -15,7 +15,15 @@ from desip.selection.adaptive.space import Space
 from desip.selection.adaptive.start import Start, by_class
 from desip.selection.adaptive.static import worth_calling
 from desip.selection.adaptive.trust import trust, within
-from desip.selection.evidence import Choice, Evidence, Rows, Selector, equal_weights, residuals
+from desip.selection.evidence import (
+    Choice,
+    Evidence,
+    Rows,
+    Selector,
+    blocks,
+    equal_weights,
+    residuals,
+)
 
 REWEIGHTINGS = 1 + len(NEIGHBOURS)  # The first candidates. Pairs of corrections follow.
 _ROWS_AT_ONCE = 2560
@@ -81,12 +89,11 @@ class Adaptive(Selector):
     def choose(self, inputs: np.ndarray, outputs: np.ndarray | None = None) -> Choice:
         outputs = np.asarray(outputs)
 
-        def choose_from(first: int) -> tuple[np.ndarray, np.ndarray]:
-            rows = slice(first, first + _ROWS_AT_ONCE)
+        def choose_from(rows: slice) -> tuple[np.ndarray, np.ndarray]:
             return self._choose(inputs[rows], by_class(outputs[rows]))
 
         with serial_blas():
-            found = thread_map(choose_from, range(0, len(inputs), _ROWS_AT_ONCE), self.threads)
+            found = thread_map(choose_from, blocks(len(inputs), _ROWS_AT_ONCE), self.threads)
         weights, offset = map(np.concatenate, zip(*found, strict=True))
         return Choice(weights, offset=offset[:, 0] if outputs.ndim == 2 else offset)
 

@@ -9,7 +9,7 @@ from deap import base, tools
 from desip.files import Arrays
 from desip.selection.criteria.evolution import Evolved, evolve
 from desip.selection.criteria.measures import Measures
-from desip.selection.evidence import Evidence
+from desip.selection.evidence import Evidence, blocks
 
 ENSEMBLES = 5000
 POPULATION = 200
@@ -38,10 +38,10 @@ class Objectives:
         spread = ((weights @ among) * weights).sum(axis=1) * self.covariance[-1, -1]
         correlation = weights @ with_accuracy / np.sqrt(np.where(spread > 1e-24, spread, np.inf))
         top = np.empty(len(weights))
-        for start in range(0, len(weights), 16):  # So many rows of scores stay in the cache.
-            scores = weights[start : start + 16].astype(np.float32) @ self.measures
+        for part in blocks(len(weights), 16):  # So many rows of scores stay in the cache.
+            scores = weights[part].astype(np.float32) @ self.measures
             best = np.argpartition(scores, -self.top, axis=1)[:, -self.top :]
-            top[start : start + 16] = self.accuracy[best].mean(axis=1)
+            top[part] = self.accuracy[best].mean(axis=1)
         return np.column_stack([correlation, top.round(12)])
 
 

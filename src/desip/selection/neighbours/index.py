@@ -3,6 +3,7 @@
 import numpy as np
 
 from desip.parallel import serial_blas, thread_map
+from desip.selection.evidence import blocks
 from desip.selection.neighbours.search import search
 
 LEAF = 512
@@ -80,13 +81,13 @@ class Neighbours:
         skipped = np.full(len(queries), -1) if barred is None or self.rows == 1 else barred
         index = self.leaves, self.rough, self.owners, self.low, self.high
 
-        def answer(start: int) -> tuple[np.ndarray, np.ndarray]:
-            own = np.ascontiguousarray(queries[start : start + _BATCH], float)
+        def answer(part: slice) -> tuple[np.ndarray, np.ndarray]:
+            own = np.ascontiguousarray(queries[part], float)
             rough, keys = self._rough_and_keys(own)
-            asked = own, rough, keys.T.copy(), skipped[start : start + _BATCH]
+            asked = own, rough, keys.T.copy(), skipped[part]
             return search(index, self.scale, self.euclidean, max_leaves, asked, k)
 
         with serial_blas():
-            answers = thread_map(answer, range(0, len(queries), _BATCH), threads)
+            answers = thread_map(answer, blocks(len(queries), _BATCH), threads)
         found, distances = map(np.concatenate, zip(*answers, strict=True))
         return found, np.sqrt(distances) if self.euclidean else distances
