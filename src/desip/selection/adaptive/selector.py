@@ -1,42 +1,15 @@
 """Static weights, plus whichever changes prove themselves on rows that they did not see."""
 
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Self
 
 import numpy as np
 
 from desip.core.arrays import equal_weights
-from desip.core.folds import Fold
-from desip.core.metrics import Smooth
-from desip.core.parallel import serial_blas, thread_map
-from desip.selection.adaptive import bases
-from desip.selection.adaptive.boosting import Boosting
-from desip.selection.adaptive.leak import leaks
-from desip.selection.adaptive.parts.blend import Blend
-from desip.selection.adaptive.parts.weights import Leash
-from desip.selection.adaptive.regions import find_centres, fit_regions
-from desip.selection.adaptive.ridge import Ridge
-from desip.selection.adaptive.settling import settle
-from desip.selection.adaptive.shares import fit_shares
-from desip.selection.adaptive.stack import Stack
-from desip.selection.adaptive.start import Candidates, Start
+from desip.core.parallel import serial_blas
+from desip.selection.adaptive.blending import fit_blend
 from desip.selection.balance import keeping_balance
 from desip.selection.evidence import Choice, Chooser, Evidence, Fixed, Selector
-
-PENALTY = 15.0  # On each candidate's share, in rows' worth of noise.
-
-
-def _corrections(start: Start, centres: np.ndarray, spread: np.ndarray) -> list[Candidates]:
-    families = (
-        bases.bumps(centres, spread, len(start.rows), start.rng),
-        bases.ramps(start.places, start.importance),
-        bases.lines(start.places),
-    )
-    ridges: list[Candidates] = [Ridge(*family) for family in families if family[1].size]
-    if leaks(start.places, start.outputs, start.wanted):  # Then nothing may read the outputs.
-        return ridges if start.stand_in_units is None else []
-    return [Stack(), Boosting(), *ridges]
 
 
 @dataclass
@@ -56,46 +29,13 @@ class Adaptive(Selector):
         shuffled = replace(evidence, held_out=rows)
         with serial_blas():
             losses = evidence.metric.smooth if evidence.metric else ("squared",)
-            tried = [self._under(loss, shuffled, folds) for loss in losses]
+            tried = [
+                fit_blend(loss, shuffled, folds, self.correct, self.seed, self.threads)
+                for loss in losses
+            ]
         best, self.gain = max(tried, key=lambda pair: pair[1])
         self.chooser, self.weights = best, best.weights
         return self
-
-    def _under(self, loss: Smooth, evidence: Evidence, folds: list[Fold]) -> tuple[Blend, float]:
-        start = Start(evidence, folds, loss, np.random.default_rng([self.seed, 1]))
-        centres, spread = find_centres(start.places.points, start.rng)
-        regions, moved = fit_regions(start, centres)
-        makers = _corrections(start, centres, spread) if self.correct else []
-        (share, *shares), moved, change = self._blended(start, moved, makers)
-        step, scale, gain = settle(start, moved, change if self.correct else None, evidence)
-        pairs = zip(makers, shares, strict=True)
-        trusted = (maker.blended(step * own) for maker, own in pairs if step and own.any())
-        outputs, level = start.rows.outputs, float(start.rows.targets.mean())
-        blend = Blend(
-            weights=start.weights,
-            scale=scale,
-            leash=Leash.of(outputs[:, start.called], level) if outputs.ndim == 2 else None,
-            space=start.space,
-            reads_leads=not start.bagged,
-            stand_in_units=start.stand_in_units,
-            regions=regions if step and share.any() else None,
-            regional=step * min(share.item(), 1),
-            corrections=list(chain(*trusted)) if self.correct else None,
-            threads=self.threads,
-        )
-        return blend, gain
-
-    def _blended(
-        self, start: Start, moved: np.ndarray, makers: list[Candidates]
-    ) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
-        """The shares of the regions and of each maker, and what these two do to unseen rows."""
-        regional = start.scale.scores(start.base + moved) - start.scores
-        proposed = [regional[None], *thread_map(lambda one: one.fit(start), makers, self.threads)]
-        ends, changes = np.cumsum([*map(len, proposed)]), np.concatenate(proposed, dtype="f4")
-        del proposed
-        shares, by_row = fit_shares(changes, start, np.full(len(changes), PENALTY))
-        change = np.einsum("nk,kns->ns", by_row[:, 1:], changes[1:])
-        return np.split(shares, ends[:-1]), by_row[:, :1].clip(max=1) * moved, change
 
     @property
     def consulted(self) -> np.ndarray | None:

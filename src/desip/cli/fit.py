@@ -1,0 +1,118 @@
+"""`desip fit`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from desip.cli.options import (
+    ALL_CORES,
+    CompleteRows,
+    ConfigFile,
+    Cores,
+    DayFirst,
+    Decimal,
+    Drop,
+    Encoding,
+    File,
+    Group,
+    Header,
+    LogTarget,
+    Member,
+    Missing,
+    Nominal,
+    Numeric,
+    Scoring,
+    Separator,
+    Sheet,
+    Target,
+    TaskOption,
+    Time,
+    Weight,
+    definitions_in,
+    recipe_of,
+)
+from desip.core.errors import InputError
+from desip.core.importing import is_import_path
+
+
+def fit(
+    file: File,
+    target: Target,
+    out: Annotated[Path | None, Option(help="Default: the table's name with .desip.")] = None,
+    method: str = "adaptive",
+    pool: Annotated[
+        str | None, Option(help="Default: mixed, or a paper's for its methods.")
+    ] = None,
+    cores: Cores = ALL_CORES,
+    member: Member = None,
+    scoring: Scoring = None,
+    weight: Weight = None,
+    group: Group = None,
+    time: Time = None,
+    log_target: LogTarget = False,
+    complete_rows: CompleteRows = False,
+    seed: Annotated[int, Option(min=0, max=2**32 - 1)] = 0,
+    task: TaskOption = None,
+    drop: Drop = None,
+    numeric: Numeric = None,
+    nominal: Nominal = None,
+    missing: Missing = None,
+    decimal: Decimal = None,
+    day_first: DayFirst = None,
+    sheet: Sheet = None,
+    separator: Separator = None,
+    encoding: Encoding = None,
+    header: Header = True,
+    configfile: ConfigFile = None,
+) -> None:
+    """Train one method on a whole table, and save the model."""
+    recipe, out = recipe_of(locals()), out or Path(f"{file.stem}.desip")
+    from desip.core.files import file_digest
+    from desip.data.identity import Identity
+    from desip.data.splits import sampling_of
+    from desip.data.table import load_table
+    from desip.ensemble import fit_ensemble
+    from desip.model.model import Model
+    from desip.model.storage import check_destination, write
+    from desip.model.stored_rows import on_stored_rows
+    from desip.pools.precomputed import from_columns
+    from desip.report.weights import weights_by_name
+    from desip.study.config import parse_config
+    from desip.study.definitions import default_pool, find_method, find_pool, pools_for
+    from desip.study.launch import with_built_in
+    from desip.study.sources import reading_report
+
+    if configfile or is_import_path(scoring):
+        sys.path.append(str(Path.cwd()))
+    config, table = (
+        parse_config(with_built_in(definitions_in(configfile))),
+        load_table(file, recipe),
+    )
+    identity = Identity.of(file, table.target, file_digest(file), out.parent, recipe.sheet)
+    check_destination(out, identity, list(table.frame))
+    print(reading_report(file.name, table.describe(), scoring), flush=True)
+    if (chosen := find_method(method, table.task, config)) is None:
+        raise InputError(f"Method '{method}' is not for {table.task}.")
+    (pool,) = pools_for(recipe, [pool] if pool else None, [default_pool(chosen, table.task)])
+    members = from_columns(table.given) if table.given else find_pool(pool, table.task, config)
+    ensemble = fit_ensemble(
+        table.frame,
+        table.targets,
+        table.classes,
+        members,
+        chosen,
+        seed,
+        cores,
+        sampling=sampling_of(table.keys),
+        scoring=scoring,
+    ).plain()
+    reading = table.reading.only(ensemble.columns)
+    model = Model(ensemble, reading, from_file=True, log_target=recipe.log_target)
+    write(model, out, identity)
+    if table.given:
+        print(weights_by_name(ensemble, table.frame, len(table.given.members)))
+    print(f"Saved {method} on {pool} as {out}")
+    if warning := on_stored_rows(model):
+        print(warning)
