@@ -102,4 +102,4 @@ def test_the_environment_has_the_floors_of_the_package():
     *listed, from_pip = yaml.safe_load((ROOT / "envs/desip.yaml").read_text())["dependencies"]
     listed = {one.replace("-base", "") for one in [*listed, *from_pip["pip"]] if ">=" in one}
     required = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    assert listed == {one for one in required if not re.match("snakemake|skops|typer", one)}
+    assert listed == {one for one in required if not re.match("rich|snakemake|skops|typer", one)}

@@ -31,7 +31,7 @@ wildcard_constraints:
 def stage(module_and_options):
     # Snakemake clears PYTHONPATH in a conda environment, which has the libraries but not desip.
     python = 'PYTHONPATH="${{DESIP_PATH:-${{PYTHONPATH:-}}}}" "$DESIP_PYTHON"'
-    return f"{python} -m desip.study.run {module_and_options} --log {{log:q}}"
+    return f"{python} -m desip.study.submit {module_and_options} --log {{log:q}}"
 
 
 def job_of(wildcards):
@@ -91,12 +91,3 @@ def memory(wildcards, attempt):
 def minutes(wildcards, attempt):
     pool, block = wildcards.get("pool"), wildcards.get("block", "0-1")
     return attempt * plan.resources(wildcards.dataset, pool, block)[1]
-
-
-def begin(log):
-    with refusing():
-        showing.begin()
-
-
-def end(log):
-    showing.end()

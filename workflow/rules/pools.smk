@@ -7,6 +7,7 @@ rule train:
         outputs=cached.OUTPUTS,
     log:
         log_of(cached.OUTPUTS),
+    priority: 1  # The longest jobs start first.
     conda:
         ENVIRONMENT
     resources:

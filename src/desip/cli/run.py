@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from desip.cli.bar import progress_bar
 from desip.cli.options import (
     ALL_CORES,
     CompleteRows,
@@ -76,6 +77,7 @@ def run(
     study = {"repeats": repeats, "methods": method, "pools": pool, "seed": seed, "scoring": scoring}
     study["reference"] = reference
     typed = {"table": str(file), "configfile": configfile and str(configfile)}
-    raise typer.Exit(
-        launch(table, study, definitions_in(configfile) | {"typed": typed}, out, cores, unlock)
-    )
+    config = definitions_in(configfile) | {"typed": typed}
+    with progress_bar("Comparing"):
+        status = launch(table, study, config, out, cores, unlock)
+    raise typer.Exit(status)

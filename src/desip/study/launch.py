@@ -5,7 +5,7 @@ import os
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
@@ -16,11 +16,14 @@ import yaml
 
 from desip.core.errors import InputError
 from desip.core.importing import is_import_path
+from desip.study import tally
 from desip.study.cache import LOCKS
 from desip.study.config import RULE_NAMES, read_yaml
 from desip.study.folder import Folder
+from desip.study.workers import workers
 
 BUNDLE = Path(str(files("desip") / "bundle"))
+_GREETING = "Using workflow specific profile"  # No option of Snakemake's silences it.
 
 
 def with_built_in(definitions: dict[str, Any]) -> dict[str, Any]:
@@ -53,11 +56,35 @@ def _alone(lock: Path) -> Iterator[None]:
         yield
 
 
-def _snakemake(config: dict[str, Any], out: Path, *words: str) -> int:
-    # The user's own modules lie where the command was typed.
+def _followed(command: list[str], folder: Path, environment: dict[str, str]) -> int:
+    """What is bound for the terminal passes through here, so that it does not cut into the bar."""
+    both = sys.stdout.isatty() and sys.stderr.isatty()
+    with subprocess.Popen(
+        command,
+        cwd=folder,
+        env=environment,
+        stdout=subprocess.PIPE if both else None,
+        stderr=subprocess.STDOUT if both else subprocess.PIPE,
+        errors="replace",
+    ) as process:
+        try:
+            lines: Iterable[str] = process.stdout or process.stderr or []
+            tally.follow(line for line in lines if not line.startswith(_GREETING))
+        except KeyboardInterrupt:
+            process.communicate()  # It was interrupted too, and needs a moment to free its lock.
+            raise
+    return process.returncode
+
+
+def _environment(config: dict[str, Any]) -> dict[str, str]:
+    """The user's own modules lie where the command was typed."""
     search = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(Path.cwd())]))
     own_metric = any(is_import_path(one.get("scoring")) for one in config["studies"].values())
     own_code = {"PYTHONPATH": search} if own_metric or config.keys() & {"pools", "methods"} else {}
+    return os.environ | own_code | {tally.WANTED: "1"}
+
+
+def _snakemake(config: dict[str, Any], out: Path, environment: dict[str, str], *words: str) -> int:
     with NamedTemporaryFile("w", suffix=".yaml", encoding="utf-8") as configfile:
         yaml.safe_dump(config, configfile)
         configfile.flush()
@@ -67,8 +94,9 @@ def _snakemake(config: dict[str, Any], out: Path, *words: str) -> int:
             f"--workflow-profile={BUNDLE / 'profiles/default'}",
             f"--configfile={configfile.name}",
             *words,
+            "--quiet=all",
         ]
-        return subprocess.run(command, cwd=out, env=os.environ | own_code, check=False).returncode
+        return _followed(command, out, environment)
 
 
 def launch(
@@ -89,9 +117,10 @@ def launch(
         "datasets": {name: table},
         "studies": {name: study | {"datasets": [name], "pinned": True}},
     }
-    with _alone(out / LOCKS / name):
-        status = unlock and _snakemake(config, out, "--cores=1", "--unlock")
-        status = status or _snakemake(config, out, f"--cores={cores}")
+    environment = _environment(config)
+    with _alone(out / LOCKS / name), workers(cores, out, environment, preload=True) as address:
+        status = unlock and _snakemake(config, out, environment, "--cores=1", "--unlock")
+        status = status or _snakemake(config, out, environment | address, f"--cores={cores}")
         if status == 0:
             print(Folder(out.absolute() / "results" / name).headline())
     return status

@@ -1,4 +1,4 @@
-"""The command behind every rule: `python -m desip.study.run STAGE --log FILE --NAME VALUE ...`.
+"""Do one job, from the words `STAGE --log FILE --NAME VALUE ...`.
 
 The options are the parameters of the stage's `run`. What is neither a path nor text is YAML.
 """
@@ -7,9 +7,12 @@ import argparse
 import inspect
 import logging
 import os
+import site
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -19,8 +22,11 @@ import yaml
 from desip.core.errors import InputError
 from desip.core.files import is_sound
 from desip.core.garbage import collect_rarely
+from desip.core.progress import listening, reach
 from desip.study.cache import CACHE
+from desip.study.tally import reporter
 
+PLANNED = "DESIP_PLANNED"  # The environment variable that says when the digests were taken.
 log = logging.getLogger("desip")
 _OPTIONS: dict[Any, dict[str, Any]] = {
     Path: {"type": Path},
@@ -37,15 +43,24 @@ def _arguments(run: Callable, words: list[str]) -> dict[str, Any]:
     return vars(parser.parse_args(words))
 
 
-def _check_code_is_as_planned() -> None:
+def own_code() -> set[Path]:
+    """The files of the loaded modules that are desip's or the user's, and no library's."""
+    # A conda environment is built after the planning, so its dates mean nothing.
+    libraries = sys.prefix, sys.base_prefix, site.getusersitepackages()
+    return {
+        Path(file)
+        for name, module in list(sys.modules.items())
+        if (file := getattr(module, "__dict__", {}).get("__file__"))
+        and (name.startswith("desip") or not file.startswith(libraries))
+    }
+
+
+@cache  # A worker keeps the code that it has loaded.
+def _check_is_as_planned(file: Path) -> None:
     """Newer code must not leave its results under the digest of the older."""
-    planned, now = float(os.environ.get("DESIP_PLANNED", "inf")), time.time()
-    for name, module in list(sys.modules.items()):
-        file = getattr(module, "__dict__", {}).get("__file__") or sys.prefix
-        # A conda environment is built after the planning.
-        watched = name.startswith("desip") or not file.startswith((sys.prefix, sys.base_prefix))
-        if watched and Path(file).exists() and planned < Path(file).stat().st_mtime <= now:
-            raise InputError(f"{file} changed during the run. Run again.")
+    planned = float(os.environ.get(PLANNED, "inf"))
+    if file.exists() and planned < file.stat().st_mtime <= time.time():
+        raise InputError(f"{file} changed during the run. Run again.")
 
 
 def _removed_damaged(words: list[str]) -> bool:
@@ -58,36 +73,45 @@ def _removed_damaged(words: list[str]) -> bool:
     return bool(damaged)
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(allow_abbrev=False)
+@contextmanager
+def _logging_to(path: Path) -> Iterator[None]:
+    """Everything goes to the file, and what the user should see to the terminal as well."""
+    file, terminal = logging.FileHandler(path, "w", encoding="utf-8"), logging.StreamHandler()
+    terminal.setLevel(logging.INFO)
+    log.setLevel(logging.DEBUG)
+    log.handlers = [file, terminal]
+    with closing(file):
+        yield
+
+
+def run_job(words: list[str]) -> int:
+    """The exit status."""
+    parser, start = argparse.ArgumentParser(allow_abbrev=False), time.process_time()
     parser.add_argument("stage")
     parser.add_argument("--log", type=Path, required=True)
-    given, words = parser.parse_known_args()
-
-    log.setLevel(logging.DEBUG)
-    log.addHandler(logging.FileHandler(given.log, "w", encoding="utf-8"))
-    log.addHandler(terminal := logging.StreamHandler())
-    terminal.setLevel(logging.INFO)
-    log.debug("%s", sys.argv[1:])
-    try:
-        run = import_module(given.stage).run
-        run(**_arguments(run, words))
-        _check_code_is_as_planned()
-    except (InputError, OSError) as error:
-        log.debug("Traceback:", exc_info=True)
-        log.error("Error: %s", error)
-        return 1
-    except Exception:
-        if not _removed_damaged(words):
-            log.exception("The job failed.")
-        return 1
-    log.debug("Done in %.2f CPU-seconds.", time.process_time())
-    return 0
+    given, options = parser.parse_known_args(words)
+    with _logging_to(given.log), listening(reporter(str(given.log))):
+        log.debug("%s", words)
+        try:
+            run = import_module(given.stage).run
+            run(**_arguments(run, options))
+            for file in own_code():
+                _check_is_as_planned(file)
+        except (InputError, OSError) as error:
+            log.debug("Traceback:", exc_info=True)
+            log.error("Error: %s", error)
+            return 1
+        except Exception:
+            if not _removed_damaged(options):
+                log.exception("The job failed.")
+            return 1
+        finally:
+            sys.stdout.flush()
+        reach(1)
+        log.debug("Done in %.2f CPU-seconds.", time.process_time() - start)
+        return 0
 
 
 if __name__ == "__main__":
     collect_rarely()
-    status = main()
-    logging.shutdown()
-    sys.stdout.flush()
-    os._exit(status)  # Tearing down Numba and pandas would take a tenth of a short job.
+    os._exit(run_job(sys.argv[1:]))  # Tearing down Numba and pandas takes a tenth of a short job.

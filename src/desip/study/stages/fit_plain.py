@@ -1,3 +1,4 @@
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -6,10 +7,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier, HistGradientBoostin
 from sklearn.linear_model import LogisticRegression, Ridge
 
 from desip.core.arrays import Arrays
-from desip.core.files import read_records
 from desip.data.encoding import mean_and_spread
 from desip.data.splits import sampling_of
-from desip.study.stages.records import write_repeats
+from desip.study.stages.records import repeats_of, write_repeats
 
 
 def _inputs(split: Arrays, side: str) -> np.ndarray:
@@ -47,4 +47,4 @@ def _predictions(split: Arrays) -> Arrays:
 
 
 def run(training: Path, plain: Path) -> None:
-    write_repeats(plain, map(_predictions, read_records(training)))
+    write_repeats(plain, starmap(_predictions, repeats_of(training)))

@@ -1,3 +1,4 @@
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,7 @@ from desip.core.files import read_records
 from desip.data.splits import sampling_of
 from desip.ensemble import train_pool
 from desip.pools.pool import Pool, Training
-from desip.study.stages.records import write_repeats
+from desip.study.stages.records import repeats_of, write_repeats
 
 
 def run(
@@ -39,4 +40,4 @@ def run(
         members, known = train_pool(Pool(trainer, settings), rows, hold_out)
         return vars(known) | {"test": members.outputs(fed(split, "test_"))}
 
-    write_repeats(outputs, map(one, read_records(training)))
+    write_repeats(outputs, starmap(one, repeats_of(training)))

@@ -1,0 +1,97 @@
+"""Jobs share processes, but nothing that a user's code or a failure leaves behind."""
+
+import json
+import os
+import subprocess
+import sys
+from zipfile import ZipFile
+
+import pytest
+
+from desip.study.workers import workers
+from running import call
+
+PROBE = """
+import json, os, signal, sys
+import numpy as np
+
+calls = []
+
+def run(do: str):
+    calls.append(do)
+    if do == "die":
+        os.kill(os.getpid(), signal.SIGKILL)
+    warm = "desip.study.stages.page" in sys.modules
+    with open("seen.json", "w") as file:
+        json.dump({"calls": calls, "warm": warm, "draw": np.random.rand()}, file)
+"""
+
+
+@pytest.fixture
+def submit(tmp_path):
+    (tmp_path / "probe.py").write_text(PROBE)
+    with workers(1, tmp_path, os.environ) as address:
+
+        def submit(*words, check=True, **environment):
+            command = [sys.executable, "-m", "desip.study.submit", *words, "--log=job.log"]
+            return call(command, tmp_path, check, address | environment)
+
+        yield submit
+
+
+def probed(submit, folder, do="look", **environment):
+    submit("probe", f"--do={do}", **environment)
+    return json.loads((folder / "seen.json").read_text())
+
+
+def page(submit, folder, whole=True):
+    """A quick job of desip's own."""
+    about = {key: {} for key in ("study", "methods", "pools", "versions", "sources")}
+    findings = {"caveat": "", "remark": "", "verdicts": [], "answers": {}, "tables": []}
+    with ZipFile(folder / "in.zip", "w") as archive:
+        archive.writestr("provenance.json", json.dumps(about | {"name": "", "protocol": ""}))
+        archive.writestr("details/captions.json", "[]")
+        if whole:
+            archive.writestr("details/findings.json", json.dumps(findings))
+    inputs = [f"--{name}=in.zip" for name in ("summary", "tables", "figures")]
+    submit("desip.study.stages.page", *inputs, "--page=out.zip", check=whole)
+
+
+@pytest.mark.parametrize("succeeds", [True, False])
+def test_a_worker_goes_on_only_after_a_job_that_succeeds(submit, tmp_path, succeeds):
+    page(submit, tmp_path, succeeds)
+    assert probed(submit, tmp_path)["warm"] == succeeds
+
+
+def test_a_users_code_starts_afresh_in_every_job(submit, tmp_path):
+    first, second = probed(submit, tmp_path, "naïve\n'text'"), probed(submit, tmp_path, "")
+    assert (first["calls"], second["calls"]) == (["naïve\n'text'"], [""])
+    assert first["draw"] != second["draw"]
+
+
+def test_a_killed_worker_fails_its_job_and_is_replaced(submit, tmp_path):
+    assert "out of memory" in submit("probe", "--do=die", check=False)
+    page(submit, tmp_path)
+    assert probed(submit, tmp_path)["warm"]
+
+
+@pytest.mark.parametrize("environment", [{"OMP_NUM_THREADS": "2"}, {"DESIP_WORKERS": "elsewhere"}])
+def test_a_job_can_run_by_itself(submit, tmp_path, environment):
+    page(submit, tmp_path)
+    assert not probed(submit, tmp_path, **environment)["warm"]
+
+
+def test_workers_end_with_a_run_that_is_killed(tmp_path):
+    code = """
+import os, pathlib, subprocess, sys
+from desip.study.workers import workers
+with workers(2, pathlib.Path(), os.environ) as address:
+    job = [sys.executable, "-m", "desip.study.submit", "probe", "--do=look", "--log=job.log"]
+    subprocess.run(job, env=os.environ | address, check=True)
+    os.kill(os.getpid(), 9)
+"""
+    (tmp_path / "probe.py").write_text(PROBE)
+    # A worker that lived on would hold the pipe open.
+    options = {"capture_output": True, "timeout": 60, "env": os.environ | {"TMPDIR": "."}}
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, **options)
+    assert done.returncode == -9 and (tmp_path / "seen.json").exists()
