@@ -1,28 +1,32 @@
 """Time and memory through every interface, beside the peers. A ratio above 1 favours desip."""
 
-import argparse
 import sys
+from functools import partial
 from itertools import chain
 
 import pandas as pd
 
-from speed import interfaces, library
+from common import parser
+from speed import features, interfaces, library
+
+PARTS = [
+    library.two_cores,
+    *(features.blending, features.strong_pool, features.shipping, features.reading),
+    *(interfaces.start_up, interfaces.command_line, interfaces.own_predictions),
+    interfaces.planning,
+]
 
 if __name__ == "__main__":
-    options = argparse.ArgumentParser(description=__doc__)
-    options.add_argument(
-        "only", nargs="*", help="estimators, or two_cores, start_up, command_line, planning"
-    )
-    only = options.parse_args().only
+    options, parts = parser(__doc__), {part.__name__: part for part in PARTS}
+    options.add_argument("only", nargs="*", help=f"estimators, or {', '.join(parts)}, studies")
+    given = options.parse_args()
+    parts["studies"] = partial(interfaces.studies, given.mirror)
 
     def wanted(name):
-        return not only or any(part in name for part in only)
+        return not given.only or any(part in name for part in given.only)
 
-    others = library.two_cores, interfaces.start_up, interfaces.command_line, interfaces.planning
-    rows = []
-    for found in chain(
-        library.against_peers(wanted), *(part() for part in others if wanted(part.__name__))
-    ):
+    rows, others = [], (part() for name, part in parts.items() if wanted(name))
+    for found in chain(library.against_peers(wanted), *others):
         rows.append(found)
         print(
             *(f"{value:.4g}" if isinstance(value, float) else value for value in found.values()),

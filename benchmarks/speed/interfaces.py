@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from speed import features
 from speed.measure import Cost, command, generated, row
 
 DESIP, SNAKEMAKE = (Path(sys.executable).with_name(name) for name in ("desip", "snakemake"))
@@ -21,6 +22,24 @@ network = neural_network.MLPRegressor(hidden_layer_sizes=(5,), activation="tanh"
 bag = ensemble.BaggingRegressor(network, 32)
 model = compose.TransformedTargetRegressor(bag, transformer=preprocessing.StandardScaler())
 joblib.dump(model.fit(X, y), "model")
+"""
+THEIR_BLEND = """
+import joblib, pandas
+from sklearn import ensemble
+X = pandas.read_csv("table.csv"); y = X.pop("y")
+joblib.dump(ensemble.HistGradientBoostingRegressor().fit(X, y), "model")
+"""
+THEIR_STACK = """
+import joblib, pandas
+from sklearn import ensemble, linear_model, neural_network
+X = pandas.read_csv("table.csv"); y = X.pop("y")
+members = {
+    "boosted": ensemble.HistGradientBoostingRegressor(),
+    "forest": ensemble.RandomForestRegressor(min_samples_leaf=5, max_features=0.3),
+    "network": neural_network.MLPRegressor(hidden_layer_sizes=(64, 64), early_stopping=True),
+    "linear": linear_model.Ridge(),
+}
+joblib.dump(ensemble.StackingRegressor([*members.items()]).fit(X, y), "model")
 """
 THEIR_PREDICT = """
 import joblib, pandas
@@ -81,6 +100,36 @@ def command_line():
                 yield row(
                     f"stage, per repeat: {stage.stage} {stage.method}", size, Cost(stage.median)
                 )
+
+
+def own_predictions():
+    """A real table, with ten members' predictions and groups."""
+    for rows in features.ROWS:
+        _, known, _ = features.predictions("VietNamI", rows)
+        frame = features.as_frame(known).assign(commune=known.groups, y=known.targets)
+        table = ["table.csv", "--target", "y", "--task", "regression", "--group", "commune"]
+        given, size = [*table, "--member", "pred_*"], f"VietNamI, {rows} rows"
+        with tempfile.TemporaryDirectory() as folder:
+            frame.round(5).to_csv(f"{folder}/table.csv", index=False)
+            for work, words, code in [
+                ("fit --member", ["fit", *given], THEIR_BLEND),
+                ("predict, a blend", ["predict", "table.desip", "table.csv"], THEIR_PREDICT),
+                ("fit, on mixed", ["fit", *table], THEIR_STACK),
+                ("predict, on mixed", ["predict", "table.desip", "table.csv"], THEIR_PREDICT),
+                ("run --member, 20 repeats", ["run", *given], None),
+            ]:
+                ours, theirs = command([DESIP, *words], folder), code and python(code, folder)
+                yield row(f"desip {work}", size, ours, "scikit-learn script" * bool(code), theirs)
+
+
+def studies(mirror):
+    """From an empty folder. The default run also starts with nothing compiled."""
+    options = ["--cores", 8, "--snakefile", SNAKEFILE]
+    options += ["--config", f"mirror={mirror.absolute()}"] if mirror else []
+    for target in ("default", "desip", "criteria"):
+        with tempfile.TemporaryDirectory() as folder:
+            cold = {"NUMBA_CACHE_DIR": f"{folder}/compiled"} if target == "default" else {}
+            yield row("snakemake", target, command([SNAKEMAKE, target, *options], folder, **cold))
 
 
 def planning():

@@ -43,6 +43,11 @@ def _fastest(work, clock):
     return result, Cost(min(times), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024)
 
 
+def cost(work):
+    """The least CPU time of a few calls in this process."""
+    return Cost(_fastest(work, time.process_time)[1].seconds)
+
+
 def fit_and_predict(fit, X, clock=time.process_time):
     """The costs of `fit`, and of the function that it returns on all of `X` and on one row."""
     context = multiprocessing.get_context("fork")
