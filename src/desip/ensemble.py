@@ -18,10 +18,13 @@ from desip.core.metrics import find_metric
 from desip.core.targets import as_votes
 from desip.data.effects import Supervision
 from desip.data.splits import tying_rows
+from desip.pools.costs import costs_of
+from desip.pools.foresight import check_costs
 from desip.pools.members import Members
 from desip.pools.outputs import PoolOutputs
 from desip.pools.pool import Pool, Training
-from desip.selection.evidence import Choice, Chooser, Evidence, Fixed, Selector
+from desip.selection.budget.limit import FIT_WITHIN
+from desip.selection.evidence import Choice, Chooser, Evidence, Fixed, Selector, Within
 from desip.selection.method import Method
 from desip.selection.shapes import check_choice
 from desip.selection.threshold import with_threshold
@@ -43,7 +46,10 @@ def train_pool(pool: Pool, training: Training, hold_out: bool) -> tuple[Members,
     return resolve_name(pool.trainer)(training, **pool.settings)
 
 
-def fit_selector(method: Method, evidence: Evidence, seed: int, threads: int = 1) -> Chooser:
+def fit_selector(
+    method: Method, evidence: Evidence, seed: int, threads: int = 1, costs: Any = None
+) -> Chooser:
+    """A method with a budget needs the members' `costs`."""
     given = method.selector
     kind = resolve_name(given) if isinstance(given, str) else type(given)
 
@@ -53,9 +59,15 @@ def fit_selector(method: Method, evidence: Evidence, seed: int, threads: int = 1
         selector.fit(evidence)
         return selector
 
+    def tuned(evidence: Evidence) -> Chooser:
+        built_in = kind.__module__.startswith("desip.")  # These see to their own thresholds.
+        return fit(evidence) if built_in else with_threshold(fit, evidence, seed)
+
     evidence = evidence.voted() if method.votes else evidence
-    built_in = kind.__module__.startswith("desip.")  # These see to their own thresholds.
-    return fit(evidence) if built_in else with_threshold(fit, evidence, seed)
+    if method.budget is None:
+        return tuned(evidence)
+    method.budget.check_affordable(costs)
+    return resolve_name(FIT_WITHIN)(tuned, evidence, costs, method.budget.room, seed)
 
 
 def cast(outputs: np.ndarray, votes: bool) -> np.ndarray:
@@ -85,9 +97,7 @@ class Ensemble:
     @property
     def used(self) -> np.ndarray:
         """A mask of the members that some row may need."""
-        chooser = self.chooser.plain()
-        used = chooser.choice.weights[0] != 0 if isinstance(chooser, Fixed) else chooser.consulted
-        return np.broadcast_to(True if used is None or not used.any() else used, len(self.members))
+        return self.chooser.used(len(self.members))
 
     @property
     def columns(self) -> "set[Key] | None":
@@ -133,9 +143,18 @@ class Ensemble:
         members = [replace(one, labels=self.classes) for one in self.members.members]
         return Members(members, [self.feeder, *self.members.steps])
 
+    def lean(self) -> Self:
+        """Without the models that its chooser does not know, which keep their places."""
+        if not isinstance(self.chooser.plain(), Within) or self.used.all():
+            return self
+        return replace(self, members=self.members.only(self.used))
+
     def plain(self) -> Self:
         """What predicting needs and no more, as plain arrays where it can be."""
         small = replace(self, chooser=self.chooser.plain())
+        while isinstance(within := small.chooser, Within):
+            members = small.members.keep(np.flatnonzero(within.kept))
+            small = replace(small, members=members, chooser=within.chooser)
         if isinstance(small.chooser, Fixed) and small.chooser.choice.weights.any():
             small = small.keep(np.flatnonzero(small.chooser.choice.weights[0]))
         if isinstance(small.chooser, Fixed) and small.features:
@@ -207,30 +226,36 @@ def fit_ensemble(
     metric = find_metric(scoring, classes)  # A wrong one stops before any training.
     method, pool = method.under(metric), pool.under(metric)
     given = pool.settings.get("given")  # The members, if columns of `X` hold their outputs.
-    table = as_table(X) if given else None
-    X = picked(table, given.features) if given else X
-    sampling = tying_rows(sampling, lambda: comparable(X), targets, given and given.outputs(table))
+    if method.budget:
+        check_costs(method.budget, pool, classes is not None, [*given.members] if given else [])
+    table, outputs, features = None, None, None
+    reads_inputs, by_label = pool.encoded or method.dynamic, not pool.encoded
+    if given:
+        table = as_table(X)
+        X, outputs = picked(table, given.features), given.outputs(table)
+        features = given.features if method.dynamic else []
+        reads_inputs, by_label = bool(features), False
+    sampling = tying_rows(sampling, lambda: comparable(X), targets, outputs)
+    del outputs  # The pool reads them again.
     supervision = Supervision(targets, classes is not None, seed, sampling)
-    reads_inputs = (pool.encoded or method.dynamic) and (not given or given.features)
     encoder = FrameEncoder.fit(X, supervision) if reads_inputs else None
     feeder = _feeder(encoder, pool.encoded, pool.native)
     fed, inputs = _views(X, encoder, feeder, scale, supervision)
     pool.check(len(inputs), inputs.shape[1], 0 if classes is None else len(classes))
-    y, labels, by_label = targets, classes, not (pool.encoded or given)
+    y, labels = targets, classes
     if classes is not None:
         labels = classes if by_label else np.arange(len(classes))
         y = labels[targets]
     variable = encoder.encoder.variable if encoder else None
     kinds = encoder.kinds(X) if encoder and pool.native else None
-    training = Training(
-        table if given else fed, y, labels, variable, seed, threads, sampling, kinds=kinds
-    )
+    fed = fed if table is None else table
+    training = Training(fed, y, labels, variable, seed, threads, sampling, kinds=kinds)
     members, known = train_pool(pool, training, holds_out(pool, method))
     if members.classes is not None and by_label:  # Fitted members may know more classes.
         classes, targets = members.classes, np.searchsorted(members.classes, y)
     evidence = known.evidence(inputs, targets, sampling, find_metric(scoring, classes, targets))
-    selector = fit_selector(method, evidence, seed, threads)
-    features = given and (given.features if encoder else [])
+    costs = method.budget and costs_of(method.budget, members, fed)
+    selector = fit_selector(method, evidence, seed, threads, costs)
     return Ensemble(
         members,
         selector,

@@ -18,11 +18,13 @@ rule train:
         settings=param("settings"),
         native=param("native"),
         hold_out=param("hold_out"),
+        measured=param("measured"),
     shell:
         stage(
             "desip.study.stages.train --training {input.training:q} --table {input.table:q} "
             "--trainer {params.trainer:q} --settings {params.settings:q} --native {params.native} "
-            "--hold-out {params.hold_out} --outputs {output.outputs:q}"
+            "--hold-out {params.hold_out} --measured {params.measured:q} "
+            "--outputs {output.outputs:q}"
         )
 
 

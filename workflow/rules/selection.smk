@@ -41,13 +41,14 @@ rule prune:
         selector=param("selector"),
         settings=param("settings"),
         votes=param("votes"),
+        budget=param("budget"),
         scoring=param("scoring"),
     shell:
         stage(
             "desip.study.stages.select --training {input.training:q} --outputs {input.outputs:q} "
             "--learnt {input.learnt:q} --name={wildcards.method:q} --selector {params.selector:q} "
             "--settings {params.settings:q} --votes {params.votes} --scoring={params.scoring:q} "
-            "--choices {output.choices:q}"
+            "--budget {params.budget:q} --choices {output.choices:q}"
         )
 
 

@@ -8,9 +8,11 @@ from typer import Option
 
 from desip.cli.options import (
     ALL_CORES,
+    BudgetOption,
     CompleteRows,
     ConfigFile,
     Cores,
+    CostsOption,
     DayFirst,
     Decimal,
     Drop,
@@ -48,6 +50,8 @@ def fit(
     cores: Cores = ALL_CORES,
     member: Member = None,
     scoring: Scoring = None,
+    budget: BudgetOption = None,
+    costs: CostsOption = None,
     weight: Weight = None,
     group: Group = None,
     time: Time = None,
@@ -79,6 +83,7 @@ def fit(
     from desip.model.stored_rows import on_stored_rows
     from desip.pools.precomputed import from_columns
     from desip.report.weights import weights_by_name
+    from desip.study.budgets import read_costs, split_name
     from desip.study.config import parse_config
     from desip.study.definitions import default_pool, find_method, find_pool, pools_for
     from desip.study.launch import with_built_in
@@ -93,8 +98,12 @@ def fit(
     identity = Identity.of(file, table.target, file_digest(file), out.parent, recipe.sheet)
     check_destination(out, identity, list(table.frame))
     print(reading_report(file.name, table.describe(), scoring), flush=True)
-    if (chosen := find_method(method, table.task, config)) is None:
+    name, named_budget = split_name(method, config)
+    if (chosen := find_method(name, table.task, config)) is None:
         raise InputError(f"Method '{method}' is not for {table.task}.")
+    if None not in (budget, named_budget):
+        raise InputError(f"'{method}' names a budget already. Leave out --budget.")
+    chosen = chosen.within(named_budget if budget is None else budget, read_costs(costs))
     (pool,) = pools_for(recipe, [pool] if pool else None, [default_pool(chosen, table.task)])
     members = from_columns(table.given) if table.given else find_pool(pool, table.task, config)
     ensemble = fit_ensemble(
@@ -107,12 +116,13 @@ def fit(
         cores,
         sampling=sampling_of(table.keys),
         scoring=scoring,
-    ).plain()
-    reading = table.reading.only(ensemble.columns)
-    model = Model(ensemble, reading, from_file=True, log_target=recipe.log_target)
+    )
+    plain = ensemble.plain()
+    reading = table.reading.only(plain.columns)
+    model = Model(plain, reading, from_file=True, log_target=recipe.log_target)
     write(model, out, identity)
-    if table.given:
-        print(weights_by_name(ensemble, table.frame, len(table.given.members)))
+    if table.given or chosen.budget:
+        print(weights_by_name(ensemble, table.frame, chosen.budget))
     print(f"Saved {method} on {pool} as {out}")
     if warning := on_stored_rows(model):
         print(warning)

@@ -26,6 +26,16 @@ Scoring = Annotated[
     str | None,
     Option(help="What to select for: mae, roc_auc, any scikit-learn name, or module:name."),
 ]
+BudgetOption = Annotated[
+    float | None, Option(help="Keep at most this many members, or this much of --costs.")
+]
+CostsOption = Annotated[
+    list[str] | None,
+    Option(
+        help="What a member costs: time (ms per 1,000 rows), size (kB), numbers such as 1,2,5, "
+        "or NAME=COST. Repeatable."
+    ),
+]
 LogTarget = Annotated[bool, Option("--log-target", help="Model log(1 + target).")]
 CompleteRows = Annotated[bool, Option("--complete-rows", help="Leave out rows with a gap.")]
 Cores = Annotated[int, Option(min=1)]

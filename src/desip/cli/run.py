@@ -10,9 +10,11 @@ from typer import Option
 from desip.cli.bar import progress_bar
 from desip.cli.options import (
     ALL_CORES,
+    BudgetOption,
     CompleteRows,
     ConfigFile,
     Cores,
+    CostsOption,
     DayFirst,
     Decimal,
     Drop,
@@ -43,13 +45,17 @@ def run(
     repeats: Annotated[int, Option(min=1, help="Fresh 70/30 splits, or cuts in time.")] = 20,
     out: Annotated[Path, Option(help="Results go into this folder's results/.")] = Path(),
     cores: Cores = ALL_CORES,
-    method: Annotated[list[str] | None, Option(help="A method to compare. Repeatable.")] = None,
+    method: Annotated[
+        list[str] | None, Option(help="A method to compare, or NAME@BUDGET. Repeatable.")
+    ] = None,
     reference: Annotated[
         str, Option(help="The method that gains and tests compare with.")
     ] = "full",
     pool: Annotated[list[str] | None, Option(help="A pool to select from. Repeatable.")] = None,
     member: Member = None,
     scoring: Scoring = None,
+    budget: BudgetOption = None,
+    costs: CostsOption = None,
     weight: Weight = None,
     group: Group = None,
     time: Time = None,
@@ -72,10 +78,11 @@ def run(
 ) -> None:
     """Compare the selection methods on one table, and write a report."""
     table = asdict(recipe_of(locals())) | {"path": str(file.absolute())}
+    from desip.study.budgets import read_costs
     from desip.study.launch import launch
 
     study = {"repeats": repeats, "methods": method, "pools": pool, "seed": seed, "scoring": scoring}
-    study["reference"] = reference
+    study |= {"reference": reference, "budget": budget, "costs": read_costs(costs)}
     typed = {"table": str(file), "configfile": configfile and str(configfile)}
     config = definitions_in(configfile) | {"typed": typed}
     with progress_bar("Comparing"):

@@ -1,7 +1,7 @@
 """What the estimators that select from a pool share."""
 
 from collections.abc import Iterator
-from copy import copy
+from copy import copy, deepcopy
 from dataclasses import replace
 from typing import Any, Self
 
@@ -16,10 +16,17 @@ from desip.estimators.base import Classifier, EnsembleEstimator, Regressor
 from desip.estimators.inputs import seed_and_threads
 from desip.estimators.networks import Networks
 from desip.estimators.precomputed import Precomputed
+from desip.pools.cloning import is_frozen
 from desip.pools.pool import Pool
 from desip.pools.registry import DEFAULT_POOL, POOLS
-from desip.selection.evidence import Choice, Tilted
+from desip.selection.evidence import Choice, Tilted, Within
 from desip.selection.method import Method
+
+
+def _holds_members(pool: Any) -> bool:
+    if isinstance(pool, list | tuple):
+        return any(is_frozen([one]) for one in pool)
+    return not isinstance(pool, str | Precomputed | None) and is_frozen(pool)
 
 
 class Selecting(EnsembleEstimator):
@@ -71,7 +78,29 @@ class Selecting(EnsembleEstimator):
     @property
     def selector_(self) -> Any:
         chooser = self.ensemble_.chooser
-        return chooser.chooser if isinstance(chooser, Tilted) else chooser
+        while isinstance(chooser, Tilted | Within):
+            chooser = chooser.chooser
+        return chooser
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle lacks the members that are never called. A frozen `pool` holds them too."""
+        state = dict(super().__getstate__())
+        if "ensemble_" in state and (lean := self.ensemble_.lean()) is not self.ensemble_:
+            state["ensemble_"] = lean
+            if _holds_members(self.pool):
+                state["pool"] = lean.frozen_members()
+        return state
+
+    def __copy__(self) -> Self:
+        """Unlike a pickle, a copy is whole."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = memo[id(self)] = copy(self)
+        vars(twin).update(deepcopy(vars(self), memo))
+        return twin
 
     def _choices(self, X: Any) -> Iterator[Choice]:
         X = self._checked(X)

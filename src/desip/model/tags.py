@@ -24,6 +24,7 @@ TAGS: dict[str, str] = {
     "tree": "desip.pools.trees:PlainTree",
     "fixed": "desip.selection.evidence:Fixed",
     "tilted": "desip.selection.evidence:Tilted",
+    "within": "desip.selection.evidence:Within",
     "choice": "desip.selection.evidence:Choice",
     "sampling": "desip.core.folds:Sampling",
     "rows": "desip.selection.evidence:Rows",

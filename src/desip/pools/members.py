@@ -42,7 +42,7 @@ def _plain_tree(model: Any, complete: bool) -> Any:
 @dataclass(frozen=True)
 class Member:
     name: str
-    model: Any
+    model: Any  # None if it was not stored.
     columns: np.ndarray | None = None  # Its own features, under bagging.
     labels: np.ndarray | None = None  # The label of each class index, if it predicts indices.
     bare_tree: bool = False  # Its input is checked once for the whole forest.
@@ -59,6 +59,11 @@ class Member:
         return None if own is None else self._labelled(own)
 
     def output(self, X: Any, classes: np.ndarray | None) -> np.ndarray:
+        if self.model is None:
+            raise InputError(
+                f"Member {self.name} was left out of the pickle of a model that never calls it. "
+                "To fit again, first set `pool` to the whole pool."
+            )
         X = X if self.columns is None else X[:, self.columns]
         model, unchecked = self.model, {"check_input": False} if self.bare_tree else {}
         if _pays_to_convert(model, X):
@@ -124,6 +129,11 @@ class Members:
     def keep(self, indices: Sequence[int] | np.ndarray) -> Self:
         return replace(self, members=[self.members[index] for index in indices])
 
+    def only(self, used: np.ndarray) -> Self:
+        """The others keep their places and their names, and nothing else."""
+        pairs = zip(self.members, used, strict=True)
+        return replace(self, members=[one if own else Member(one.name, None) for one, own in pairs])
+
     def with_plain_trees(self, complete: bool) -> Self:
         """`complete` says that `X` will be a checked array with no missing value."""
         members = [
@@ -146,10 +156,15 @@ class Members:
             self, classes=every if labels.dtype.kind in "UO" else every.astype(labels.dtype)
         )
 
-    def outputs(self, X: Any, wanted: np.ndarray | None = None) -> np.ndarray:
-        """Rows x members (x classes). Each member is called only on its rows of `wanted`."""
+    def fed(self, X: Any) -> Any:
+        """What the members get."""
         for step in self.steps:
             X = step.transform(X)
+        return X
+
+    def outputs(self, X: Any, wanted: np.ndarray | None = None) -> np.ndarray:
+        """Rows x members (x classes). Each member is called only on its rows of `wanted`."""
+        X = self.fed(X)
         wanted = np.ones((1, 1), bool) if wanted is None else wanted
         wanted = np.broadcast_to(wanted, (len(wanted), len(self)))
         kind, *others = {type(model) for model in self.models}

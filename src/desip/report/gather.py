@@ -15,6 +15,7 @@ _STACKED = (
     "each_values",
     "each_usage",
     "each_weights",
+    "each_kept",
     "each_curves",
     "baseline_values",
     "training_rows",
@@ -95,7 +96,9 @@ def _timings(stacked: Arrays, methods: list[str]) -> pd.DataFrame:
         **({("fit_plain", ""): stacked["plain_seconds"]} if "plain_seconds" in stacked else {}),
     }
     cells = [(*step, own.sum(), np.median(own)) for step, own in seconds.items()]
-    return pd.DataFrame(cells, columns=["stage", "method", "total", "median"])
+    table = pd.DataFrame(cells, columns=["stage", "method", "total", "median"])
+    predicting = dict(zip(methods, stacked["each_milliseconds"].mean(axis=0), strict=True))
+    return table.assign(milliseconds=table["method"].map(predicting))
 
 
 def _defined(values: np.ndarray) -> np.ndarray:
@@ -131,12 +134,14 @@ def gather(
     if not (scored := _defined(scores)).any():
         raise InputError(f"No repeat's test rows have a value of {metric}. Choose another scoring.")
     usage, curves = stacked["each_usage"], stacked["each_curves"][scored]
-    sizes, members = usage.sum(axis=2), usage.shape[2]
+    sizes, members, stored = usage.sum(axis=2), usage.shape[2], stacked["each_kept"]
 
     if size_from_test:
         for method in np.flatnonzero(~np.isnan(curves[0, :, 1, 0])):
             test = curves[:, method, 1]
             best = (test.mean(axis=0) * (1 if record["is_loss"] else -1)).argmin()
+            if np.array_equal(stored[:, method], sizes[:, method]):  # It is static.
+                stored[:, method] = best + 1
             scores[scored, method], sizes[:, method] = test[:, best], best + 1
             for values in further:  # They were measured at another size.
                 values[:, method] = np.nan
@@ -155,6 +160,7 @@ def gather(
         "test_ratio": np.mean(stacked["test_rows"] / stacked["training_rows"]),
         **decomposition.columns(),
         **dict(zip(others, map(_mean, further), strict=True)),
+        "kept": stored.mean(axis=0),
     }
     each = {"score": scores, "size": sizes, **dict(zip(others, further, strict=True))}
     each |= {key: stacked[key].repeat(len(methods)) for key in ("training_rows", "test_rows")}

@@ -9,7 +9,7 @@ import pandas as pd
 from desip.core.targets import event_of
 from desip.report import statistics
 from desip.report.leads import ROUNDING, Gain, Scale
-from desip.report.results import Results, in_words
+from desip.report.results import BASELINE, Results, in_words
 from desip.report.wording import TOO_FEW, amount, figure, interval
 from desip.selection.oracle import BOUND
 
@@ -72,8 +72,10 @@ class Verdict:
     @cached_property
     def pick(self) -> tuple[str, str]:
         """The best pool and method of those that clearly beat no skill, or else of all."""
-        skilled = (key for key, own in self._candidates.items() if self._skill(own).clear)
-        return next(skilled, self._candidates.columns[0])
+        keys = list(self._candidates)
+        if self.results.about["study"]["budget"] is not None:  # The full pool is not held to it.
+            keys = [key for key in keys if key[1] != BASELINE] or keys
+        return next((key for key in keys if self._skill(self._candidates[key]).clear), keys[0])
 
     @cached_property
     def _obstacle(self) -> str:

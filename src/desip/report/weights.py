@@ -1,16 +1,18 @@
 """The weights of members that have names."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import pandas as pd
 
 from desip.ensemble import Ensemble
 from desip.report.export import Listing
+from desip.selection.budget.limit import Budget
 
 if TYPE_CHECKING:  # `desip fit` does without the statistics.
     from desip.report.results import Comparison, Results
+    from desip.selection.budget.fitting import Budgeted
 
 _SAMPLE = 2_000  # Rows. Their mean weight is within about 0.01 of that of all rows.
 
@@ -19,18 +21,22 @@ def _written(weight: float) -> str:
     return f"{weight:.3f}" if weight else "0"
 
 
-def weights_by_name(ensemble: Ensemble, X: pd.DataFrame, n_members: int) -> str:
-    """For `desip fit`: the members that new rows must have, heaviest first."""
+def weights_by_name(ensemble: Ensemble, X: pd.DataFrame, budget: Budget | None) -> str:
+    """For `desip fit`: the members that are kept, heaviest first, and what they cost."""
     sample = X.sample(min(len(X), _SAMPLE), random_state=0)
     by_row = np.concatenate([choice.weights for choice in ensemble.choices(sample)])
     names = [member.name for member in ensemble.members.members]
-    weights = pd.Series(by_row.mean(axis=0), names)[ensemble.used]
+    table = pd.DataFrame({"weight": by_row.mean(axis=0), "label": names})
     kind = "mean weights" if np.ptp(by_row, axis=0).any() else "weights"
-    lines = [
-        f"{_written(weight):>7}  {name}"
-        for name, weight in weights.sort_values(ascending=False, kind="stable").items()
-    ]
-    return "\n".join([f"Uses {len(weights)} of {n_members} members, with these {kind}:", *lines])
+    used, total = ensemble.used, []
+    if budget:
+        costs, unit = cast("Budgeted", ensemble.chooser).costs, f" {budget.unit}".rstrip()
+        table["label"] += [f" (costs {cost:.4g})" * bool(budget.costs) for cost in costs]
+        total = [f"They cost {costs[used].sum():.6g} of a budget of {budget.limit:g}{unit}."]
+    table = table[used].sort_values("weight", ascending=False, kind="stable")
+    lines = [f"{_written(weight):>7}  {label}" for weight, label in table.to_numpy()]
+    title = f"Uses {len(table)} of {len(names)} members, with these {kind}:"
+    return "\n".join([title, *lines, *total])
 
 
 def listings(results: "Results", one: "Comparison") -> Iterator[Listing]:

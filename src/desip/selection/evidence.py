@@ -137,6 +137,14 @@ class Chooser:
         """What a saved model holds of it."""
         return self
 
+    def used(self, n_members: int) -> np.ndarray:
+        """A mask of the members that some row may need."""
+        plain = self.plain()
+        if isinstance(plain, Within):
+            return plain.widened(plain.chooser.used(int(plain.kept.sum())))
+        used = plain.choice.weights[0] != 0 if isinstance(plain, Fixed) else plain.consulted
+        return np.broadcast_to(True if used is None or not used.any() else used, n_members)
+
 
 @dataclass
 class Fixed(Chooser):
@@ -165,6 +173,34 @@ class Tilted(Chooser):
 
     def plain(self) -> "Tilted":
         return Tilted(self.chooser.plain(), self.tilt)
+
+
+@dataclass
+class Within(Chooser):
+    """The choices of one that knows only some of the pool's members."""
+
+    chooser: Chooser
+    kept: np.ndarray  # A mask of those.
+
+    def widened(self, own: np.ndarray) -> np.ndarray:
+        """From a last axis of the kept members to one of all, with zeros for the others."""
+        whole = np.zeros((*own.shape[:-1], len(self.kept)), own.dtype)
+        whole[..., self.kept] = own
+        return whole
+
+    def choose(self, inputs: np.ndarray, outputs: np.ndarray | None = None) -> Choice:
+        if self.kept.all():
+            return self.chooser.choose(inputs, outputs)
+        choice = self.chooser.choose(inputs, None if outputs is None else outputs[:, self.kept])
+        return replace(choice, weights=self.widened(choice.weights), orders=None)
+
+    @property
+    def consulted(self) -> np.ndarray | None:
+        own = self.chooser.consulted
+        return None if own is None else self.widened(own)
+
+    def plain(self) -> "Within":
+        return Within(self.chooser.plain(), self.kept)
 
 
 @dataclass

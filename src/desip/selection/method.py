@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from desip.core.metrics import Metric
+from desip.selection.budget.limit import Budget
 from desip.selection.evidence import Selector, StaticSelector
 
 Origin = Literal["desip", "criteria", "baseline", "ours", "user"]
@@ -23,6 +24,7 @@ class Method:
     reads_probabilities: bool = False  # It judges members by these, even if they then vote.
     ordered: bool = False  # Its settings hold an `ordering`, and may hold a `size`.
     citation: str | None = None  # A key in references.bib, or a whole BibTeX entry.
+    budget: Budget | None = None
 
     @classmethod
     def own(cls, selector: Selector) -> "Method":
@@ -34,6 +36,13 @@ class Method:
             return replace(self, votes=False).with_settings(votes=True)
         soft = self.votes_for_labels and metric is not None and metric.reads != "labels"
         return replace(self, votes=False) if soft else self
+
+    def within(self, budget: Any, costs: Any = None) -> "Method":
+        """What is None stays as it was."""
+        if own := self.budget:
+            budget = own.limit if budget is None else budget
+            costs = own.costs if costs is None else costs
+        return replace(self, budget=Budget.of(budget, costs))
 
     def with_settings(self, **settings: Any) -> "Method":
         return replace(self, settings=self.settings | settings)

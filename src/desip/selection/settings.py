@@ -4,17 +4,22 @@ import inspect
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from pkgutil import resolve_name
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, PositiveInt, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, PositiveInt, ValidationError
 
 from desip.core.errors import InputError, unknown
 from desip.core.importing import imported
 from desip.core.targets import Task
+from desip.selection.budget.limit import Costs, checked_costs, checked_limit
 from desip.selection.method import Method
 from desip.selection.pruning import keywords
 
 _RENAMED = {"metric": "distance"}  # From these keys to the selectors' fields.
+_OF_ANY_METHOD = {"voting", "budget", "costs"}
+
+Limit = Annotated[float | None, BeforeValidator(checked_limit)]
+CheckedCosts = Annotated[Costs, BeforeValidator(checked_costs)]
 
 
 class Settings(BaseModel):
@@ -32,6 +37,8 @@ class Settings(BaseModel):
     rounds: PositiveInt | None = None
     correct: bool | None = None
     voting: Literal["soft", "hard"] | None = None
+    budget: Limit = None
+    costs: CheckedCosts = None
 
 
 def parse_settings(name: str, given: Mapping[str, Any]) -> Settings:
@@ -45,7 +52,8 @@ def parse_settings(name: str, given: Mapping[str, Any]) -> Settings:
 
 
 def varied(name: str, base: Method, settings: Settings, task: Task) -> Method:
-    given = settings.model_dump(exclude_none=True, include=set(Settings.model_fields) - {"voting"})
+    own = Settings.model_fields.keys() - _OF_ANY_METHOD
+    given = settings.model_dump(exclude_none=True, include=own)
     taken = {field.name for field in fields(resolve_name(str(base.selector)))}
     if extra := [key for key in given if _RENAMED.get(key, key) not in taken]:
         raise InputError(f"Method '{name}' does not take {', '.join(sorted(extra))}.")
@@ -61,4 +69,4 @@ def varied(name: str, base: Method, settings: Settings, task: Task) -> Method:
             raise InputError(
                 f"Method '{name}' cannot call {path}(outputs, targets, ...): {error}"
             ) from error
-    return method
+    return method.within(settings.budget, settings.costs)

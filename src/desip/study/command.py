@@ -7,6 +7,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from desip.data.recipe import Recipe
+from desip.selection.budget.limit import Budget
+from desip.study.budgets import options_of, split_name
 from desip.study.config import Config, Study, read_yaml
 from desip.study.sources import Source
 from desip.study.sweeps import own_methods
@@ -37,8 +39,11 @@ def command_start(source: Source, study: Study, config: Config) -> str:
     return shlex.join(words)
 
 
-def command_end(pool: str, method: str, config: Config, configfiles: Sequence[Path]) -> str:
-    words = ["--pool", pool, "--method", method]
+def command_end(
+    pool: str, name: str, budget: Budget | None, config: Config, configfiles: Sequence[Path]
+) -> str:
+    method = split_name(name, config)[0]
+    words = ["--pool", pool, "--method", method, *(options_of(budget) if budget else [])]
     if pool in config.pools or {method, method.removeprefix("desip_")} & own_methods(config).keys():
         file = config.typed.configfile if config.typed else _defining(configfiles)
         words += ["--configfile", file] if file else []

@@ -20,7 +20,7 @@ from pydantic import (
 from desip.core.errors import InputError, nearest
 from desip.core.targets import Task
 from desip.data.recipe import Recipe
-from desip.selection.settings import Settings
+from desip.selection.settings import CheckedCosts, Limit, Settings
 
 # One visible path component. Snakemake would expand braces (7b, 7d), and also <word>.
 NAME_PATTERN = r"(?![-.'\s])[^/\\\x7b\x7d\x00-\x1f]{1,60}"
@@ -137,6 +137,8 @@ class Study(Section):
     pools: Names | None = None
     scoring: Annotated[str, Field(min_length=1)] | None = None
     reference: str = "full"
+    budget: Limit = None
+    costs: CheckedCosts = None
     predictions: bool = True
     repeats: Annotated[int, Field(ge=1, le=100_000)] | None = None
     seed: int = 0
@@ -206,6 +208,8 @@ DEFAULT_METHODS: dict[Task, list[str]] = {
 }
 # The papers' methods are made for many members that are alike.
 METHODS_FOR_UNLIKE_MEMBERS = ["full", "single_best", "greedy", "stacking", "adaptive"]
+# `desip run` adds these on the strong pool, whose training dwarfs them.
+SMALL_METHODS = ["adaptive@2", "adaptive@4"]
 DEFAULT_POOLS: dict[Task, list[str]] = {
     "regression": ["networks"],
     "classification": ["networks", "trees"],

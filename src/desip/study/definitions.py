@@ -11,6 +11,7 @@ from desip.data.recipe import Recipe
 from desip.pools.pool import Pool
 from desip.pools.precomputed import PRECOMPUTED
 from desip.pools.registry import DEFAULT_POOL, POOLS, STRONG_POOL
+from desip.selection.budget.limit import FIT_WITHIN
 from desip.selection.citations import entry
 from desip.selection.evidence import Selector
 from desip.selection.method import Method
@@ -34,7 +35,8 @@ def code_of(part: Pool | Method) -> list[str]:
     """The import paths that a job reaches by name."""
     if isinstance(part, Pool):
         return [part.trainer, *_classes(part.settings)]
-    return [str(part.selector), *([part.settings["ordering"]] if part.ordered else [])]
+    ordering = [part.settings["ordering"]] if part.ordered else []
+    return [str(part.selector), *ordering, *[FIT_WITHIN] * bool(part.budget)]
 
 
 def _check_model(spec: Any, task: Task) -> None:

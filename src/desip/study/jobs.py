@@ -73,7 +73,7 @@ class Jobs:
             seed_name=seed_name,
         )
 
-    def train(self, split: Job, name: str, pool: Pool, hold_out: bool) -> Job:
+    def train(self, split: Job, name: str, pool: Pool, hold_out: bool, measured: list[str]) -> Job:
         return self._add(
             [cache.OUTPUTS],
             {"pool": name},
@@ -83,6 +83,7 @@ class Jobs:
             settings=pool.settings,
             native=pool.native,
             hold_out=hold_out,
+            measured=measured,
         )
 
     def fit_plain(self, split: Job) -> Job:
@@ -94,7 +95,8 @@ class Jobs:
         return self._add([cache.LEARNT], names, code, needs, step=function, scoring=scoring)
 
     def select(self, trained: Job, name: str, method: Method, scoring: str) -> Job:
-        learnt = [self.learn(trained, method.learns, scoring)] if method.learns else []
+        step = None if method.budget else method.learns  # It would be about other members.
+        learnt = [self.learn(trained, step, scoring)] if step else []
         return self._add(
             [cache.ARCHIVED if method.dynamic else cache.PRUNED],
             {"method": name},
@@ -103,6 +105,7 @@ class Jobs:
             selector=method.selector,
             settings=method.settings,
             votes=method.votes,
+            budget=asdict(method.budget) if method.budget else {},
             scoring=scoring,
         )
 

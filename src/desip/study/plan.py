@@ -3,7 +3,7 @@
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, cast
@@ -12,6 +12,7 @@ from desip.core.errors import InputError, unknown
 from desip.data.catalogue import catalogue
 from desip.data.splits import Split
 from desip.ensemble import holds_out
+from desip.pools.foresight import check_costs
 from desip.pools.pool import Pool
 from desip.pools.precomputed import from_outputs
 from desip.pools.registry import STRONG_POOL
@@ -20,12 +21,14 @@ from desip.selection.citations import bibliography
 from desip.selection.method import Method
 from desip.selection.registry import citations_of
 from desip.selection.sizes import fixed_size
+from desip.study.budgets import check_costs_count, in_study, split_name
 from desip.study.cache import DIGESTS
 from desip.study.command import command_end, command_start
 from desip.study.config import (
     DEFAULT_METHODS,
     DEFAULT_POOLS,
     METHODS_FOR_UNLIKE_MEMBERS,
+    SMALL_METHODS,
     Config,
     Study,
 )
@@ -59,7 +62,9 @@ class Plan:
         self.config, self.jobs, self.configfiles = config, Jobs(environment), configfiles
         self.source = cache(lambda dataset: find_source(dataset, config))
         self._pool = cache(lambda name, task: find_pool(name, task, config))
-        self._method = cache(lambda name, task: find_method(name, task, config))
+        self._method = cache(
+            lambda name, task: find_method(split_name(name, config)[0], task, config)
+        )
         self.parts = cache(self._checked_parts)
         self.last_jobs = cache(self._last_jobs)
         self.targets = {name: [name] for name in config.studies} | config.suites
@@ -88,8 +93,9 @@ class Plan:
             from_outputs(len(source.members)) if source.members else self._pool(name, source.task)
         )
 
-    def method(self, dataset: str, name: str) -> Method:
-        return cast(Method, self._method(name, self.source(dataset).task))
+    def method(self, study: Study, dataset: str, name: str) -> Method:
+        found = cast(Method, self._method(name, self.source(dataset).task))
+        return in_study(name, found, study, self.config)
 
     def _checked_parts(self, study: str) -> list[Part]:
         _check_studies([study], self.config.studies)
@@ -101,6 +107,7 @@ class Plan:
     def _parts(self, study: Study) -> Iterator[Part]:
         if study.paper and (own := self.config.datasets.keys() & catalogue() & {*study.datasets}):
             raise InputError(f"Your data set '{min(own)}' hides the paper's. Rename it.")
+        check_costs_count(study, self.config)
         tasks = {self.source(dataset).task for dataset in study.datasets}
         for method in self._named(study):
             if not any(self._method(method, task) for task in tasks):
@@ -132,6 +139,8 @@ class Plan:
         """The full pool and the reference always run."""
         unlike = source.members or pool == STRONG_POOL
         usual = METHODS_FOR_UNLIKE_MEMBERS if unlike else DEFAULT_METHODS[source.task]
+        if self.config.typed and pool == STRONG_POOL and study.budget is None:
+            usual = usual + SMALL_METHODS
         names = dict.fromkeys(["full", *(self._named(study) or usual), study.reference])
         return [name for name in names if self._method(name, source.task)]
 
@@ -145,13 +154,15 @@ class Plan:
         plain = [self.jobs.fit_plain(split)] if source.own else []
         groups: dict[bool, dict[str, Method]] = {}
         for name in methods:
-            method = self.method(dataset, name).under(metric)
+            method = _priced(self.method(study, dataset, name).under(metric), pool, source)
             if method.ordered:
                 fixed_size(method.settings.get("size", "auto"), pool.size)
             groups.setdefault(by_protocol or holds_out(pool, method), {})[name] = method
         scores = []
         for hold_out, group in groups.items():
-            trained = self.jobs.train(split, pool_name, pool.under(metric), hold_out)
+            budgets = (method.budget for method in group.values())
+            measured = sorted({str(one.measured) for one in budgets if one and one.measured})
+            trained = self.jobs.train(split, pool_name, pool.under(metric), hold_out, measured)
             choices = [
                 self.jobs.select(trained, *named, scoring) for named in sorted(group.items())
             ]
@@ -184,29 +195,32 @@ class Plan:
         for part in self.parts(name):
             if (source := self.source(part.dataset)).own:
                 start = command_start(source, study, self.config)
-                commands.setdefault(part.dataset, {"start": start, "ends": {}})["ends"][
-                    part.pool
-                ] = {
-                    method: command_end(part.pool, method, self.config, self.configfiles)
-                    for method in part.methods
+                ends = commands.setdefault(part.dataset, {"start": start, "ends": {}})["ends"]
+                ends[part.pool] = {
+                    one: command_end(part.pool, one, budget, self.config, self.configfiles)
+                    for one in part.methods
+                    for budget in [self.method(study, part.dataset, one).budget]
                 }
         return commands
 
     def _citations(self, name: str) -> dict[str, list[str]]:
         """By method. One name can have a source for each task."""
         found: dict[str, dict[str, None]] = {}
+        study = self.config.studies[name]
         for part in self.parts(name):
             for one in part.methods:
-                own = citations_of(self.method(part.dataset, one))
+                own = citations_of(self.method(study, part.dataset, one))
                 found.setdefault(one, {}).update(dict.fromkeys(own))
-        if oracle.ORACLE in (self.config.studies[name].methods or []):
+        if oracle.ORACLE in (study.methods or []):
             found[oracle.BOUND] = {oracle.CITATION: None}
         bibliography(one for own in found.values() for one in own)  # It refuses a clash of keys.
         return {method: [*own] for method, own in found.items()}
 
     def _about(self, name: str) -> dict[str, Any]:
         parts, study = self.parts(name), self.config.studies[name]
-        methods = {one: self.method(part.dataset, one) for part in parts for one in part.methods}
+        methods = {
+            one: self.method(study, part.dataset, one) for part in parts for one in part.methods
+        }
         sources = {dataset: self.source(dataset) for dataset in study.datasets}
         classifies = any(source.n_classes for source in sources.values())
         return {
@@ -226,6 +240,7 @@ class Plan:
             },
             "methods": {
                 one: {"origin": method.origin, "settings": method.settings}
+                | ({"budget": asdict(method.budget)} if method.budget else {})
                 for one, method in methods.items()
             },
             "citations": self._citations(name),
@@ -254,6 +269,15 @@ class Plan:
         cells = source.n_rows * (source.n_inputs + n_members * max(1, source.n_classes))
         work = (stop - start) * (1e5 + cells * (1 + source.n_inputs / 10))
         return 700 + cells * 80 // 10**6, 5 + math.ceil(work / 1e7)
+
+
+def _priced(method: Method, pool: Pool, source: Source) -> Method:
+    """Only the plan knows the names of members whose predictions a table holds."""
+    if (budget := method.budget) is None:
+        return method
+    check_costs(budget, pool, source.task == "classification", source.members)
+    costs = budget.stated(source.members).tolist() if source.members else budget.costs
+    return replace(method, budget=replace(budget, costs=costs))
 
 
 def _check_studies(names: list[str], known: Collection[str]) -> None:

@@ -8,8 +8,9 @@ import numpy as np
 from desip.core.arrays import equal_weights
 from desip.core.parallel import serial_blas
 from desip.selection.adaptive.blending import fit_blend
+from desip.selection.adaptive.parts.blend import Blend
 from desip.selection.balance import keeping_balance
-from desip.selection.evidence import Choice, Chooser, Evidence, Fixed, Selector
+from desip.selection.evidence import Choice, Chooser, Evidence, Fixed, Selector, Within
 
 
 @dataclass
@@ -45,4 +46,6 @@ class Adaptive(Selector):
         return self.chooser.choose(inputs, outputs)
 
     def plain(self) -> Chooser:
-        return self.chooser
+        if not isinstance(blend := self.chooser, Blend) or (called := blend.consulted).all():
+            return self.chooser
+        return Within(replace(blend, weights=blend.weights[called]), called)

@@ -49,7 +49,7 @@ def _distance_from(prior: np.ndarray) -> np.ndarray:
     return np.eye(len(prior)) - 1 / len(prior) - tilt - tilt[:, None] + tilt @ tilt
 
 
-def _typical_disagreement(gram: np.ndarray) -> float:
+def typical_disagreement(gram: np.ndarray) -> float:
     """Half the median squared distance between two members, which a wild one does not move."""
     apart = (gram.diagonal() + gram.diagonal()[:, None]) / 2 - gram
     return float(np.median(apart[apart > 0])) if (apart > 0).any() else 0.0
@@ -68,7 +68,7 @@ def static_weights(
     wanted = as_wanted(rows)
 
     def path(gram: np.ndarray, count: int, penalties: np.ndarray = PENALTIES) -> np.ndarray:
-        disagreement = (n_members - 1) * _typical_disagreement(gram) / count
+        disagreement = (n_members - 1) * typical_disagreement(gram) / count
         found = [prior]
         for penalty in penalties:
             found.append(simplex_weights(gram + penalty * disagreement * straying, found[-1]))

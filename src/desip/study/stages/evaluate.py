@@ -82,6 +82,8 @@ def _scored(
         "each_predictions": predictions.swapaxes(0, 1),
         "each_usage": np.stack([choice["usage"] for choice in choices]),
         "each_weights": np.stack([choice["weights"] for choice in choices]),
+        "each_kept": np.stack([choice["kept"] for choice in choices]),
+        "each_milliseconds": np.stack([choice["milliseconds"] for choice in choices]),
         "each_curves": _curves(metrics[0], split, answers, pool, choices),
         "each_seconds": np.stack([choice["seconds"] for choice in choices]),
         "training_rows": np.array(len(split["targets"])),

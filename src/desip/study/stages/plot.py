@@ -5,7 +5,7 @@ from pathlib import Path
 from matplotlib import rc_context
 
 from desip.core.files import write_text, zipping
-from desip.report.figures import comparison, diagnostics, papers, style
+from desip.report.figures import comparison, diagnostics, papers, smallest, style
 from desip.report.figures.lettering import Lettering
 from desip.report.results import Results
 
@@ -24,7 +24,7 @@ def _draw(results: Results, folder: Path) -> None:
     labels = chain.from_iterable(map(diagnostics.class_names, own))
     lettering = Lettering.of([*names.to_numpy(str).ravel("F").tolist(), *labels])
     pictures = chain.from_iterable(
-        kind.pictures(results, colours) for kind in (diagnostics, comparison, papers)
+        kind.pictures(results, colours) for kind in (diagnostics, smallest, comparison, papers)
     )
     with rc_context(style.RC | {"font.family": lettering.families}):
         for picture in map(lettering.legible, pictures):

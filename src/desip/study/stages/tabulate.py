@@ -10,6 +10,7 @@ from desip.report.export import laid_out, write_listing
 from desip.report.papers import criteria, desip
 from desip.report.papers.claims import verdicts
 from desip.report.results import Results
+from desip.report.smallest import Front, fronts_of
 from desip.report.verdict import Verdict, verdicts_of
 from desip.report.wording import answer
 from desip.selection.citations import bibliography
@@ -21,11 +22,29 @@ def run(summary: Path, commands: dict, tables: Path) -> None:
         _tabulate(Results.read(summary), commands, folder)
 
 
+def _statement(title: str, text: str, own: dict | None, pick: tuple[str, str]) -> dict[str, str]:
+    """With the command for the `pick`, if the table's `own` commands are given."""
+    command = f"{own['start']} {own['ends'][pick[0]][pick[1]]}" if own else ""
+    return {
+        "title": title,
+        "text": text + " To train it on all rows:" * bool(own),
+        "command": command,
+    }
+
+
 def _stated(verdict: Verdict, commands: dict) -> dict[str, str]:
-    (pool, method), own = verdict.pick, commands[verdict.dataset]
-    command = f"{own['start']} {own['ends'][pool][method]}" if verdict.recommends else ""
-    text = verdict.text + " To train it on all rows:" * verdict.recommends
-    return {"title": f"Verdict on {verdict.dataset}", "text": text, "command": command}
+    own = commands[verdict.dataset] if verdict.recommends else None
+    return _statement(f"Verdict on {verdict.dataset}", verdict.text, own, verdict.pick)
+
+
+def _smallest(front: Front, commands: dict) -> dict[str, str]:
+    title = f"Smallest for {front.title}"
+    return _statement(title, front.text, commands.get(front.table), front.smallest)
+
+
+def _paragraphs(statements: list[dict[str, str]]) -> list[str]:
+    parts = ((_wrapped(f"{one['title']}. {one['text']}"), one["command"]) for one in statements)
+    return [paragraph for part in parts for paragraph in part if paragraph]
 
 
 def _wrapped(text: str) -> str:
@@ -65,7 +84,10 @@ def _tabulate(results: Results, commands: dict, folder: Path) -> None:
             )
 
     answers = {one.title[0].upper() + one.title[1:]: answer(one) for one in comparisons}
-    stated = [_stated(verdict, commands) for verdict in verdicts_of(results)]
+    judged = verdicts_of(results)
+    stated = [_stated(verdict, commands) for verdict in judged]
+    advised = {one.dataset: commands[one.dataset] for one in judged if one.recommends}
+    smallest = [_smallest(front, advised) for front in fronts_of(results)]
     write_text(
         folder / "details/findings.json",
         json.dumps(
@@ -73,6 +95,7 @@ def _tabulate(results: Results, commands: dict, folder: Path) -> None:
                 "caveat": results.caveat,
                 "remark": results.remark,
                 "verdicts": stated,
+                "smallest": smallest,
                 "answers": answers,
                 "tables": shown,
             }
@@ -81,8 +104,6 @@ def _tabulate(results: Results, commands: dict, folder: Path) -> None:
     text = [" ".join(f"Study {results.about['name']}. {results.caveat} {results.remark}".split())]
     for (title, sentences), own in zip(answers.items(), headlines, strict=True):
         text += [_wrapped(f"{title}. {sentences}"), *(laid_out(one.cells, "simple") for one in own)]
-    write_text(folder / "headline.txt", "\n\n".join(text) + "\n")
+    write_text(folder / "headline.txt", "\n\n".join(text + _paragraphs(smallest)) + "\n")
     if stated:
-        parts = ((_wrapped(f"{one['title']}. {one['text']}"), one["command"]) for one in stated)
-        text = [paragraph for part in parts for paragraph in part if paragraph]
-        write_text(folder / "verdict.txt", "\n\n".join(text) + "\n")
+        write_text(folder / "verdict.txt", "\n\n".join(_paragraphs(stated)) + "\n")

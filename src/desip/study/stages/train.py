@@ -7,6 +7,8 @@ from desip.core.arrays import Arrays
 from desip.core.files import read_records
 from desip.data.splits import sampling_of
 from desip.ensemble import train_pool
+from desip.pools import costs
+from desip.pools.members import Members
 from desip.pools.pool import Pool, Training
 from desip.study.stages.records import repeats_of, write_repeats
 
@@ -18,9 +20,19 @@ def run(
     settings: dict,
     native: bool,
     hold_out: bool,
+    measured: list,
     outputs: Path,
 ) -> None:
-    whole = next(read_records(table)) if native else {}
+    """The costs that budgets need are `measured` in every repeat, and otherwise the time once."""
+    whole, prices = next(read_records(table)) if native else {}, dict[str, np.ndarray]()
+
+    def measure(members: Members, X: np.ndarray) -> None:
+        prices["names"] = np.array([member.name for member in members.members])
+        if "time" in measured or len(prices.get("time", [])) != len(members):
+            prices["time"] = costs.times(members, X)
+            prices["shared_time"] = np.array(costs.shared_time(members, X))
+        if "size" in measured:
+            prices["size"] = costs.sizes(members)
 
     def fed(split: Arrays, side: str) -> np.ndarray:
         if native:
@@ -38,6 +50,9 @@ def run(
             kinds=whole.get("kinds"),
         )
         members, known = train_pool(Pool(trainer, settings), rows, hold_out)
-        return vars(known) | {"test": members.outputs(fed(split, "test_"))}
+        test = members.outputs(fed(split, "test_"))
+        if "given" not in split:
+            measure(members, rows.X)
+        return vars(known) | {"test": test} | prices
 
     write_repeats(outputs, starmap(one, repeats_of(training)))

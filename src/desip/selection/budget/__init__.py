@@ -1,0 +1,1 @@
+"""Hold any method to a budget. `docs/budget.md` describes how."""

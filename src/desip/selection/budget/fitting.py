@@ -1,0 +1,73 @@
+"""Fit a method on the members that a budget buys."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from desip.core.arrays import equal_weights
+from desip.selection.budget.choosing import Shortlist
+from desip.selection.budget.out_of_bag import average_loss, stand_ins
+from desip.selection.evidence import Evidence, Rows, Within
+from desip.selection.threshold import Fit
+
+
+@dataclass
+class Budgeted(Within):
+    costs: np.ndarray  # Of all the pool's members.
+    gain: float | None  # On the whole pool's average, if the method estimates one.
+
+
+def _narrowed(evidence: Evidence, kept: np.ndarray, rng: np.random.Generator) -> Evidence:
+    def own(rows: Rows) -> Rows:
+        return replace(rows, outputs=rows.outputs[:, kept])
+
+    held_out, unseen = own(evidence.held_out), evidence.out_of_bag
+    if unseen is not None:
+        held_out = replace(
+            held_out, outputs=stand_ins(evidence.held_out.outputs, unseen, kept, rng)
+        )
+        unseen = unseen[:, kept] | ~unseen[:, kept].any(axis=1, keepdims=True)
+    return replace(
+        evidence,
+        held_out=held_out,
+        in_sample=evidence.in_sample and own(evidence.in_sample),
+        out_of_bag=unseen,
+        pool_weights=None if evidence.pool_weights is None else evidence.pool_weights[kept],
+    )
+
+
+def _gain_on_all(
+    gain: float, narrowed: Evidence, evidence: Evidence, shortlist: Shortlist, seed: int
+) -> float:
+    """From the `gain` on the kept members' average, which the rows that chose them flatter."""
+    if not shortlist.folds:
+        return 0.0
+    tested = np.concatenate([fold.test for fold in shortlist.folds])
+    rows = shortlist.rows[tested]
+
+    def loss(weights: np.ndarray, outputs: np.ndarray = rows.outputs) -> float:
+        by_row = np.broadcast_to(weights, outputs.shape[:2])
+        combined = np.einsum("nm,nm...->n...", by_row, outputs)
+        return float(evidence.losses(combined[:, None], rows)[0])
+
+    left = (1 - gain) * loss(equal_weights(narrowed.weights), narrowed.held_out.outputs[tested])
+    flattery = max(0, loss(shortlist.unseen_weights()) - loss(shortlist.weights))
+    if evidence.out_of_bag is None:
+        whole = loss(equal_weights(evidence.weights))
+    else:
+        rng = np.random.default_rng([seed, 4])
+        whole = average_loss(loss, evidence.out_of_bag[tested], narrowed.n_members, rng)
+    return 1 - (left + flattery) / whole if whole else -float(left + flattery > 0)
+
+
+def fit_within(fit: Fit, evidence: Evidence, costs: np.ndarray, room: float, seed: int) -> Budgeted:
+    """`fit` gives a new selector each time. One that needs no more than `room` is left as it is."""
+    fitted, n_members = fit(evidence), evidence.n_members
+    if costs[fitted.used(n_members)].sum() <= room:
+        return Budgeted(fitted, np.ones(n_members, bool), costs, getattr(fitted, "gain", None))
+    shortlist = Shortlist(evidence, costs, room, seed)
+    kept = shortlist.weights > 0
+    fitted = fit(narrowed := _narrowed(evidence, kept, np.random.default_rng([seed, 3])))
+    if (gain := getattr(fitted, "gain", None)) is not None:
+        gain = _gain_on_all(gain, narrowed, evidence, shortlist, seed)
+    return Budgeted(fitted, kept, costs, gain)
