@@ -20,6 +20,12 @@ from desip.pools.adapter import members_of
 from desip.selection.baselines import GreedyWithReplacement, Stacking
 from desip.selection.evidence import Evidence, Rows
 
+OURS = {
+    "adaptive": {},
+    "adaptive, correct=False": {"correct": False},
+    "adaptive, budget=8": {"budget": 8},
+}
+
 
 class Lookup:
     """A member for DESlib that replays stored probabilities, so all kinds of pool suit it."""
@@ -47,8 +53,8 @@ def ours(pool, select, X_test, classes, seed):
     )
     adaptive = AdaptiveClassifier if classes else AdaptiveRegressor
     return {
-        name: adaptive(frozen, correct=correct, random_state=seed).fit(*select).predict(X_test)
-        for name, correct in (("adaptive", True), ("adaptive, correct=False", False))
+        name: adaptive(frozen, random_state=seed, **settings).fit(*select).predict(X_test)
+        for name, settings in OURS.items()
     }
 
 
@@ -132,6 +138,10 @@ def run(task, mirror, seeds, memory):
     print(f"{task}, {len(names)} data sets, {seeds} seeds\n")
     show(summary)
     show(ratios["adaptive"].unstack())
+    small = ratios["adaptive, budget=8"].unstack()
+    thirds = {"design": small.drop(names[2::3]), "unseen third": small.loc[names[2::3]]}
+    print("With budget=8\n")
+    show(pd.concat({key: own.agg([geometric_mean, "max"]) for key, own in thirds.items()}))
 
 
 if __name__ == "__main__":

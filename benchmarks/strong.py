@@ -1,5 +1,6 @@
 """Test loss over the best single member's, on out-of-fold predictions of strong models."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,7 @@ def names(part):
     return [name for k, name in listed if (k % 3 == 2) == (part == "set aside")] + CATALOGUE[part]
 
 
-def adaptive(known, new, metric):
+def adaptive(known, new, metric, budget=None):
     n_inputs, (n_members, *classes) = known.inputs.shape[1], known.outputs.shape[1:]
     columns = n_inputs + np.arange(known.outputs[0].size).reshape(n_members, -1)
     X, X_test = (
@@ -42,9 +43,12 @@ def adaptive(known, new, metric):
     )
     make = AdaptiveClassifier if classes else AdaptiveRegressor
     pool = Precomputed({f"m{k}": own.tolist() for k, own in enumerate(columns)})
-    model = make(pool, scoring=metric.name, random_state=0)
+    model = make(pool, scoring=metric.name, budget=budget, random_state=0)
     model.fit(X, known.targets, groups=known.groups, time=known.time)
     return model.predict_proba(X_test) if classes else model.predict(X_test)
+
+
+OURS = {"adaptive": adaptive, "adaptive, budget=3": partial(adaptive, budget=3)}
 
 
 def measured(method, known, new, scoring):
@@ -76,9 +80,8 @@ def run(given):
             found = {
                 key: memory.cache(measured)(peer, *sides, scoring) for key, peer in PEERS.items()
             }
-            for method, (loss, seconds) in (
-                found | {"adaptive": measured(adaptive, *sides, scoring)}
-            ).items():
+            found |= {key: measured(own, *sides, scoring) for key, own in OURS.items()}
+            for method, (loss, seconds) in found.items():
                 yield (
                     part,
                     METRICS[scoring].name,
@@ -93,6 +96,7 @@ def summary(ratios, seconds):
     table = ratios.groupby("metric", sort=False).agg(geometric_mean).T
     table["all"], table["median"] = geometric_mean(table.T), ratios.median()
     table["gain over greedy's"] = (1 - table["all"]) / (1 - table["all"]["greedy"])
+    table["over greedy"] = ratios.div(ratios["greedy"], axis=0).agg(geometric_mean)
     table["worst over greedy"] = ratios.div(ratios["greedy"], axis=0).max()
     return table.assign(seconds=seconds.mean()).drop(index="best single")
 

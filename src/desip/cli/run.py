@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from typer import Option
@@ -81,7 +81,13 @@ def run(
     from desip.study.budgets import read_costs
     from desip.study.launch import launch
 
-    study = {"repeats": repeats, "methods": method, "pools": pool, "seed": seed, "scoring": scoring}
+    study: dict[str, Any] = {
+        "repeats": repeats,
+        "methods": method,
+        "pools": pool,
+        "seed": seed,
+        "scoring": scoring,
+    }
     study |= {"reference": reference, "budget": budget, "costs": read_costs(costs)}
     typed = {"table": str(file), "configfile": configfile and str(configfile)}
     config = definitions_in(configfile) | {"typed": typed}

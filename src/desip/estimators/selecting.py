@@ -94,12 +94,12 @@ class Selecting(EnsembleEstimator):
     def __copy__(self) -> Self:
         """Unlike a pickle, a copy is whole."""
         twin = object.__new__(type(self))
-        vars(twin).update(vars(self))
+        twin.__dict__ = dict(vars(self))
         return twin
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = memo[id(self)] = copy(self)
-        vars(twin).update(deepcopy(vars(self), memo))
+        twin.__dict__ = deepcopy(vars(self), memo)
         return twin
 
     def _choices(self, X: Any) -> Iterator[Choice]:

@@ -1,4 +1,4 @@
-"""Loss against the size and the speed of a model, and the smallest model that is nearly the best."""
+"""Loss against a model's size and speed, and the smallest model that is nearly the best."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass

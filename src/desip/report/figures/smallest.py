@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import cycle
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -11,8 +12,14 @@ from desip.report.results import Results
 from desip.report.smallest import NEAR, Front, fronts_of, undominated
 
 _MARKERS = "os^DvP"  # One for each pool.
-_RING = {"marker": "o", "markersize": 13, "fillstyle": "none", "color": "black", "linestyle": ""}
-_STEPS = {"color": GREY, "linewidth": 0.9, "drawstyle": "steps-post", "zorder": 1}
+_RING: dict[str, Any] = {
+    "marker": "o",
+    "markersize": 13,
+    "fillstyle": "none",
+    "color": "black",
+    "linestyle": "",
+}
+_STEPS: dict[str, Any] = {"color": GREY, "linewidth": 0.9, "drawstyle": "steps-post", "zorder": 1}
 _BAND = "#e3f1ea"
 _LEAST_MILLISECONDS = 1e-3
 

@@ -12,10 +12,10 @@ from desip.selection.baselines import error_gram
 from desip.selection.budget.search import best_team
 from desip.selection.evidence import Evidence
 
-IMITATION = 0.5
-IMITATION_BAGGED = 0.5
-PENALTY = 10.0
-_EQUAL = 10.0
+# Both suited the design tables, on which 0.5 to 0.8 and 10 to 50 did about as well.
+IMITATION = 0.7  # The blend's share in the goal. The targets alone would reward lucky members.
+PENALTY = 20.0  # On uneven weights, in rows' worth of the members' disagreement.
+_EVEN = 10.0  # The same for bagged members, in multiples of all rows: their weights stay equal.
 
 
 class Shortlist:
@@ -35,10 +35,10 @@ class Shortlist:
 
     def _weights(self, among: np.ndarray | slice, blend: np.ndarray) -> np.ndarray:
         rows, each = self.rows[among], np.eye(len(blend))
-        toward = each - (IMITATION_BAGGED if self.bagged else IMITATION) * blend
+        toward = each - IMITATION * blend
         gram = toward @ error_gram(rows, self.emphasis[among]) @ toward.T
         scale = float(np.median(gram.diagonal())) or gram.trace() or 1
-        penalty = typical_disagreement(gram) * (_EQUAL if self.bagged else PENALTY / len(rows))
+        penalty = typical_disagreement(gram) * (_EVEN if self.bagged else PENALTY / len(rows))
         gram = (gram + penalty * each) / scale
         team = best_team(gram + 1e-9 * (each + each * gram), self.costs, self.room)
         return np.bincount(team.members, equal_weights(team.shares), len(blend))
