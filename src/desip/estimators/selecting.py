@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from desip.core.errors import unknown
@@ -24,9 +25,13 @@ from desip.selection.method import Method
 
 
 def _holds_members(pool: Any) -> bool:
+    """Whether some part of it is fitted, and serves as it is."""
+    if isinstance(pool, str | Precomputed | None):
+        return False
     if isinstance(pool, list | tuple):
-        return any(is_frozen([one]) for one in pool)
-    return not isinstance(pool, str | Precomputed | None) and is_frozen(pool)
+        return any(map(_holds_members, pool))
+    parts = pool.get_params().values() if hasattr(pool, "get_params") else []
+    return is_frozen(pool) or any(isinstance(part, FrozenEstimator) for part in parts)
 
 
 class Selecting(EnsembleEstimator):

@@ -46,7 +46,7 @@ class Front:
     def _described(self, model: tuple[str, str]) -> str:
         kept, loss = self.models.loc[model, ["kept", "loss"]]
         members = f"{round(kept, 1):g} member{'s' * (round(kept, 1) != 1)}"
-        return f"{self.name(model)}, with {members} and {figure(loss, 4)}"
+        return f"{self.name(model)}, with {members}, at {figure(loss, 4)}"
 
     @property
     def text(self) -> str:

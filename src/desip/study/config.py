@@ -208,8 +208,6 @@ DEFAULT_METHODS: dict[Task, list[str]] = {
 }
 # The papers' methods are made for many members that are alike.
 METHODS_FOR_UNLIKE_MEMBERS = ["full", "single_best", "greedy", "stacking", "adaptive"]
-# `desip run` adds these on the strong pool, whose training dwarfs them.
-SMALL_METHODS = ["adaptive@2", "adaptive@4"]
 DEFAULT_POOLS: dict[Task, list[str]] = {
     "regression": ["networks"],
     "classification": ["networks", "trees"],

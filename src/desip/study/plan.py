@@ -28,7 +28,6 @@ from desip.study.config import (
     DEFAULT_METHODS,
     DEFAULT_POOLS,
     METHODS_FOR_UNLIKE_MEMBERS,
-    SMALL_METHODS,
     Config,
     Study,
 )
@@ -139,8 +138,10 @@ class Plan:
         """The full pool and the reference always run."""
         unlike = source.members or pool == STRONG_POOL
         usual = METHODS_FOR_UNLIKE_MEMBERS if unlike else DEFAULT_METHODS[source.task]
-        if self.config.typed and pool == STRONG_POOL and study.budget is None:
-            usual = usual + SMALL_METHODS
+        # Beside the training of the strong pool, a small model costs `desip run` little.
+        strong = not source.members and STRONG_POOL in (study.pools or [STRONG_POOL])
+        if self.config.typed and strong and study.budget is None:
+            usual = [*usual, f"adaptive@{max(1, self._pool(pool, source.task).size // 4)}"]
         names = dict.fromkeys(["full", *(self._named(study) or usual), study.reference])
         return [name for name in names if self._method(name, source.task)]
 

@@ -52,7 +52,7 @@ def _picture(front: Front, colours: Colours, given: bool) -> Picture:
     for pool in pools if len(pools) > 1 else []:
         keys[f"on {pool}"] = Line2D([], [], color=GREY, marker=markers[pool], linestyle="")
     keys["Pareto front"] = Line2D([], [], **_STEPS)
-    keys[f"smallest in {NEAR:.0%}"] = Line2D([], [], **_RING | {"markersize": 9})
+    keys[f"smallest within {NEAR:.0%}"] = Line2D([], [], **_RING | {"markersize": 9})
     legend(figure, keys)
     timed = "the method's alone" if given else "that of the members called and of the method"
     caption = (

@@ -68,7 +68,7 @@ def run(
         }
         if choice.tilt is not None:
             record["tilt"] = choice.tilt
-        if choice.orders is not None:
+        if choice.orders is not None and not budget:  # A curve would go beyond it.
             # Under DESIP, the training rows' orders are the archive.
             seen = fitted.choose(evidence.ranked.inputs, cast(evidence.ranked.outputs, votes))
             record |= {"orders": choice.orders, "training_orders": np.asarray(seen.orders)}
