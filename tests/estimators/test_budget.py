@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import re
 from itertools import combinations
 
 import numpy as np
@@ -26,6 +27,7 @@ from desip.selection.budget.out_of_bag import average_loss, stand_ins
 from desip.selection.budget.search import best_team
 from desip.selection.evidence import Evidence
 from desip.selection.registry import METHODS
+from running import ROOT
 from samples import regression_rows, seeds, voting_rows
 
 X, Y = make_friedman1(1200, noise=1, random_state=0)
@@ -256,3 +258,8 @@ def test_out_of_bag_outputs_do_not_flatter_a_few_members(size):
     )
     ratio = (1 + 1 / size) / (1 + 1 / n_members)
     assert np.mean(few.mean(axis=1) ** 2) / whole == pytest.approx(ratio, rel=0.03)
+
+
+def test_the_example_in_the_docs():
+    (block,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/budget.md").read_text(), re.S)
+    exec(block, {})

@@ -25,6 +25,8 @@ def records(methods, scores, errors=None):
             "each_usage": np.ones((len(row), 5)),
             "each_weights": np.full((len(row), 5), 0.2),
             "each_curves": np.tile(row[:, None, None] * [3, 2, 0.5, 1, 1], (1, 2, 1)),
+            "each_kept": np.full(len(row), 5),
+            "each_milliseconds": np.ones(len(row)),
             "each_seconds": np.zeros(len(row)),
             "training_rows": 7,
             "test_rows": 3,

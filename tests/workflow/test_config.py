@@ -127,4 +127,7 @@ def test_only_desip_run_adds_the_strong_pool_and_spares_it_the_papers_methods(tm
             for more in ({}, {"typed": {"table": "a.csv"}})
         )
     assert list(plain) == ["networks"]
-    assert typed == plain | {"mixed": ["full", "single_best", "greedy", "stacking", "adaptive"]}
+    assert typed == {
+        "networks": [*plain["networks"], "adaptive@8"],
+        "mixed": ["full", "single_best", "greedy", "stacking", "adaptive", "adaptive@2"],
+    }

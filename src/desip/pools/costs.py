@@ -23,10 +23,10 @@ def timed_rows(X: Any) -> Any:
     return take_rows(X, np.arange(TIMED_ROWS) * max(1, n_rows // TIMED_ROWS) % n_rows)
 
 
-def milliseconds(work: Callable[[], object]) -> float:
-    """By the clock, which also counts what a member waits for."""
+def milliseconds(work: Callable[[], object], warm: bool = False) -> float:
+    """By the clock, which also counts what a member waits for. A first call may compile."""
     tries: list[float] = []
-    while len(tries) < _TRIES and sum(tries[1:]) < _ENOUGH_SECONDS:
+    while len(tries) < _TRIES and sum(tries if warm else tries[1:]) < _ENOUGH_SECONDS:
         start = perf_counter()
         work()
         tries.append(perf_counter() - start)

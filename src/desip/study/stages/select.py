@@ -29,7 +29,7 @@ def _own_time(chooser: Chooser, inputs: np.ndarray, outputs: np.ndarray) -> floa
         choice = chooser.choose(inputs, outputs)
         replace(choice, weights=choice.weights[:, used]).combine(called)
 
-    return milliseconds(predict)
+    return milliseconds(predict, warm=True)
 
 
 def run(
