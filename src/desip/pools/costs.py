@@ -40,8 +40,12 @@ def times(members: Members, X: Any) -> np.ndarray:
     return np.array([*map(milliseconds, calls)])
 
 
-def shared_time(members: Members, X: Any) -> float:
-    return milliseconds(partial(members.fed, timed_rows(X)))
+def shared_times(members: Members, X: Any, alone: np.ndarray) -> tuple[float, float]:
+    """Of the steps, and of the work in each member's time `alone` that members can share."""
+    X = timed_rows(X)
+    steps, whole = (milliseconds(partial(work, X)) for work in (members.fed, members.outputs))
+    saved = (steps + alone.sum() - whole) / max(1, len(alone) - 1)
+    return steps, float(np.clip(saved, 0, alone.min()))
 
 
 def _kilobytes(member: Member) -> float:

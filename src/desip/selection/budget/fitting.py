@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from desip.core.arrays import equal_weights
+from desip.core.errors import InputError
 from desip.selection.budget.choosing import Shortlist
 from desip.selection.budget.out_of_bag import average_loss, stand_ins
 from desip.selection.evidence import Evidence, Rows, Within
@@ -40,8 +41,8 @@ def _gain_on_all(
     gain: float, narrowed: Evidence, evidence: Evidence, shortlist: Shortlist, seed: int
 ) -> float:
     """From the `gain` on the kept members' average, which the rows that chose them flatter."""
-    if not shortlist.folds:
-        return 0.0
+    if not shortlist.folds or not np.ptp(shortlist.rows.outputs, axis=1).any():
+        return gain  # Nothing can tell the two averages apart.
     tested = np.concatenate([fold.test for fold in shortlist.folds])
     rows = shortlist.rows[tested]
 
@@ -57,7 +58,7 @@ def _gain_on_all(
     else:
         rng = np.random.default_rng([seed, 4])
         whole = average_loss(loss, evidence.out_of_bag[tested], narrowed.n_members, rng)
-    return 1 - (left + flattery) / whole if whole else -float(left + flattery > 0)
+    return 1 - (left + flattery) / whole if whole else 0.0 - (left + flattery > 0)
 
 
 def fit_within(fit: Fit, evidence: Evidence, costs: np.ndarray, room: float, seed: int) -> Budgeted:
@@ -67,7 +68,11 @@ def fit_within(fit: Fit, evidence: Evidence, costs: np.ndarray, room: float, see
         return Budgeted(fitted, np.ones(n_members, bool), costs, getattr(fitted, "gain", None))
     shortlist = Shortlist(evidence, costs, room, seed)
     kept = shortlist.weights > 0
-    fitted = fit(narrowed := _narrowed(evidence, kept, np.random.default_rng([seed, 3])))
+    narrowed = _narrowed(evidence, kept, np.random.default_rng([seed, 3]))
+    try:
+        fitted = fit(narrowed)
+    except InputError as error:
+        raise InputError(f"The budget leaves a pool of {kept.sum()}. {error}") from error
     if (gain := getattr(fitted, "gain", None)) is not None:
         gain = _gain_on_all(gain, narrowed, evidence, shortlist, seed)
     return Budgeted(fitted, kept, costs, gain)

@@ -75,7 +75,7 @@ def run(
         if not timed:  # Once for a block.
             timed.append(_own_time(fitted, split["test_inputs"], test))
         called = record["usage"] if fitted.consulted is None else fitted.consulted
-        members = np.sum(called * pool.get("time", 0)) + pool.get("shared_time", 0)
+        members = np.sum(called * pool.get("added_time", 0)) + pool.get("shared_time", 0)
         return record | {"milliseconds": timed[0] + members}
 
     write_repeats(choices, (one(*records) for records in repeats_of(training, outputs, *learnt)))

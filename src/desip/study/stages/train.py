@@ -30,7 +30,9 @@ def run(
         prices["names"] = np.array([member.name for member in members.members])
         if "time" in measured or len(prices.get("time", [])) != len(members):
             prices["time"] = costs.times(members, X)
-            prices["shared_time"] = np.array(costs.shared_time(members, X))
+            steps, common = costs.shared_times(members, X, prices["time"])
+            prices["shared_time"] = np.array(steps + common)
+            prices["added_time"] = prices["time"] - common
         if "size" in measured:
             prices["size"] = costs.sizes(members)
 
