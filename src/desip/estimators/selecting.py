@@ -99,12 +99,12 @@ class Selecting(EnsembleEstimator):
     def __copy__(self) -> Self:
         """Unlike a pickle, a copy is whole."""
         twin = object.__new__(type(self))
-        twin.__dict__ = dict(vars(self))
+        twin.__dict__ = dict(self.__dict__)
         return twin
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
         twin = memo[id(self)] = copy(self)
-        twin.__dict__ = deepcopy(vars(self), memo)
+        twin.__dict__ = deepcopy(self.__dict__, memo)
         return twin
 
     def _choices(self, X: Any) -> Iterator[Choice]:

@@ -14,7 +14,6 @@ from desip.report.smallest import NEAR, Front, fronts_of, undominated
 _MARKERS = "os^DvP"  # One for each pool.
 _RING: dict[str, Any] = {
     "marker": "o",
-    "markersize": 13,
     "fillstyle": "none",
     "color": "black",
     "linestyle": "",
@@ -34,7 +33,7 @@ def _panel(
     for pool, own in costs.groupby(level="pool", sort=False):
         shades = [colours[method] for _, method in own.index]
         axes.scatter(own, losses[own.index], 26, shades, marker=markers[pool], linewidths=0)
-    axes.plot(costs[front.smallest], losses[front.smallest], **_RING)
+    axes.plot(costs[front.smallest], losses[front.smallest], markersize=13, **_RING)
     axes.set(xscale="log", xlim=(costs.min() / 1.5, costs.max() * 1.5))
     axes.margins(y=0.08)
     plain_log(axes.xaxis)
@@ -52,7 +51,7 @@ def _picture(front: Front, colours: Colours, given: bool) -> Picture:
     for pool in pools if len(pools) > 1 else []:
         keys[f"on {pool}"] = Line2D([], [], color=GREY, marker=markers[pool], linestyle="")
     keys["Pareto front"] = Line2D([], [], **_STEPS)
-    keys[f"smallest within {NEAR:.0%}"] = Line2D([], [], **_RING | {"markersize": 9})
+    keys[f"smallest within {NEAR:.0%}"] = Line2D([], [], markersize=9, **_RING)
     legend(figure, keys)
     timed = "the method's alone" if given else "that of the members called and of the method"
     caption = (
