@@ -1,5 +1,7 @@
 """Results depend on the training rows and the seed, and on nothing else."""
 
+from dataclasses import asdict
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -23,12 +25,14 @@ def predictions(folder, arrays, task, pool_name):
     split.run(table, {}, "", "0-1", training, answers)
     pool = find_pool(pool_name, task, Config())
     how = pool.trainer, pool.settings, pool.native, pool.needs_validation
-    train.run(training, table, *how, outputs)
+    train.run(training, table, *how, [], outputs)
     made = {}
-    for name, one in METHODS[task].items():
+    small = METHODS[task]["adaptive"].within(2)
+    for name, one in (METHODS[task] | {"small": small}).items():
         if one.needs_validation and not pool.needs_validation:
             continue
-        select.run(training, outputs, [], name, one.selector, one.settings, one.votes, "", choice)
+        method = one.selector, one.settings, one.votes, asdict(one.budget) if one.budget else {}
+        select.run(training, outputs, [], name, *method, "", choice)
         made[name] = next(read_records(choice))["predictions"]
     return made
 
