@@ -37,6 +37,7 @@ def _panel(
     axes.set(xscale="log", xlim=(costs.min() / 1.5, costs.max() * 1.5))
     axes.margins(y=0.08)
     plain_log(axes.xaxis)
+    axes.minorticks_off()  # They are slow to draw.
 
 
 def _picture(front: Front, colours: Colours, given: bool) -> Picture:
