@@ -144,8 +144,8 @@ class Ensemble:
         return Members(members, [self.feeder, *self.members.steps])
 
     def lean(self) -> Self:
-        """Without the models that its chooser does not know, which keep their places."""
-        if not isinstance(self.chooser.plain(), Within) or self.used.all():
+        """Without the models that a budget left out, which keep their places."""
+        if not isinstance(self.chooser, Within) or self.used.all():
             return self
         return replace(self, members=self.members.only(self.used))
 

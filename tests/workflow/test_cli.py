@@ -157,7 +157,7 @@ def test_the_wheel_carries_all_that_a_run_needs(tmp_path):
     first = desip(tmp_path, *words, env=environment)
     assert "Used 60 rows" in first and list(tmp_path.glob("site/desip/pools/__pycache__/*.nbi"))
     second = desip(tmp_path, *words, "--unlock", env=environment)
-    assert "Nothing to be done" in second
+    assert first.startswith("my_houses_a1: regression") and first.endswith(second)  # No chatter.
     for text in (first, second):
         assert f"Report: {tmp_path}/a b/results/my_houses_a1/report.html" in text
     assert (tmp_path / "site/desip/report/published/desip_tables.csv").exists()

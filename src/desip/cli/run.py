@@ -89,7 +89,7 @@ def run(
         "scoring": scoring,
     }
     study |= {"reference": reference, "budget": budget, "costs": read_costs(costs)}
-    typed = {"table": str(file), "configfile": configfile and str(configfile)}
+    typed = {"table": str(file), "configfile": configfile and str(configfile), "cores": cores}
     config = definitions_in(configfile) | {"typed": typed}
     with progress_bar("Comparing"):
         status = launch(table, study, config, out, cores, unlock)

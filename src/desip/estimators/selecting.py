@@ -88,7 +88,7 @@ class Selecting(EnsembleEstimator):
         return chooser
 
     def __getstate__(self) -> dict[str, Any]:
-        """A pickle lacks the members that are never called. A frozen `pool` holds them too."""
+        """A pickle lacks the members outside a budget. A frozen `pool` holds them too."""
         state = dict(super().__getstate__())
         if "ensemble_" in state and (lean := self.ensemble_.lean()) is not self.ensemble_:
             state["ensemble_"] = lean

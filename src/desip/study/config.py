@@ -179,10 +179,11 @@ class Study(Section):
 
 
 class Typed(Section):
-    """The files of `desip run` as they were typed, for the verdict's command."""
+    """Options of `desip run`. The files are as they were typed, for the verdict's command."""
 
     table: str
     configfile: str | None = None
+    cores: int = 1
 
 
 class Config(Section):

@@ -174,10 +174,13 @@ class Plan:
     def _last_jobs(self, name: str) -> dict[str, Job]:
         """The jobs whose files `results/STUDY` shows."""
         parts, study = self.parts(name), self.config.studies[name]
+        # The strong pool takes most of `desip run`'s time, so every core gets a block of it.
+        strong = self.config.typed if any(part.pool == STRONG_POOL for part in parts) else None
+        most = math.ceil(study.splits / strong.cores) if strong else MAX_BLOCK
         scores = [
             job.at(block)
             for part in parts
-            for block in _blocks(study, self.source(part.dataset), part.scores)
+            for block in _blocks(study, self.source(part.dataset), part.scores, most)
             for job in part.scores
         ]
         summary = self.jobs.summarise(
@@ -296,9 +299,9 @@ def _check_split(dataset: str, source: Source, study: Study) -> None:
         )
 
 
-def _blocks(study: Study, source: Source, scores: Sequence[Job]) -> list[str]:
+def _blocks(study: Study, source: Source, scores: Sequence[Job], most: int) -> list[str]:
     """Ranges of repeats. Those with work done are kept, so that more repeats cost only the new."""
-    size = study.block_size or max(1, min(MAX_BLOCK, ROWS_PER_BLOCK // source.n_rows))
+    size = study.block_size or max(1, min(most, ROWS_PER_BLOCK // source.n_rows))
     folder = Path(scores[0].needs["training"][0].at("0-0").file()).parents[1]
 
     def work_done(block: str) -> int:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scikit_posthocs import critical_difference_diagram
 
 from desip.report import statistics
 from desip.report.figures.style import GREY, Colours, Picture, legend, name_rows, panels, plain_log
@@ -52,6 +51,8 @@ def gains(one: Comparison) -> Picture:
 
 
 def critical_difference(one: Comparison, colours: Colours) -> Picture:
+    from scikit_posthocs import critical_difference_diagram  # Slow to load, and one table has none.
+
     figure, (axes,) = panels(1, 1, 0.14 * len(one.methods) + 1)
     critical_difference_diagram(
         statistics.mean_ranks(one.merit),
