@@ -4,12 +4,13 @@ import json
 import os
 import subprocess
 import sys
-from zipfile import ZipFile
 
 import pytest
 
+from desip.core.files import file_digest
 from desip.study.workers import workers
 from running import call
+from samples import houses
 
 PROBE = """
 import json, os, signal, sys
@@ -19,9 +20,11 @@ calls = []
 
 def run(do: str):
     calls.append(do)
+    print("to", end=" ")
+    print("the submitter", file=sys.stderr)
     if do == "die":
         os.kill(os.getpid(), signal.SIGKILL)
-    warm = "desip.study.stages.page" in sys.modules
+    warm = "desip.study.stages.prepare" in sys.modules
     with open("seen.json", "w") as file:
         json.dump({"calls": calls, "warm": warm, "draw": np.random.rand()}, file)
 """
@@ -44,22 +47,18 @@ def probed(submit, folder, do="look", **environment):
     return json.loads((folder / "seen.json").read_text())
 
 
-def page(submit, folder, whole=True):
+def prepare(submit, folder, succeeds=True):
     """A quick job of desip's own."""
-    about = {key: {} for key in ("study", "methods", "pools", "versions", "sources")}
-    findings = {"caveat": "", "remark": "", "verdicts": [], "answers": {}, "tables": []}
-    with ZipFile(folder / "in.zip", "w") as archive:
-        archive.writestr("provenance.json", json.dumps(about | {"name": "", "protocol": ""}))
-        archive.writestr("details/captions.json", "[]")
-        if whole:
-            archive.writestr("details/findings.json", json.dumps(findings))
-    inputs = [f"--{name}=in.zip" for name in ("summary", "tables", "figures")]
-    submit("desip.study.stages.page", *inputs, "--page=out.zip", check=whole)
+    houses().to_csv(folder / "houses.csv", index=False)
+    words = ["--dataset=houses", "--path=houses.csv", "--builtin=", "--table=a", "--reading=b"]
+    words += [f"--sha256={file_digest(folder / 'houses.csv')}"]
+    words += [f"--recipe=target: {'price' if succeeds else 'none'}"]
+    submit("desip.study.stages.prepare", *words, check=succeeds)
 
 
 @pytest.mark.parametrize("succeeds", [True, False])
 def test_a_worker_goes_on_only_after_a_job_that_succeeds(submit, tmp_path, succeeds):
-    page(submit, tmp_path, succeeds)
+    prepare(submit, tmp_path, succeeds)
     assert probed(submit, tmp_path)["warm"] == succeeds
 
 
@@ -69,21 +68,26 @@ def test_a_users_code_starts_afresh_in_every_job(submit, tmp_path):
     assert first["draw"] != second["draw"]
 
 
+def test_a_job_writes_to_whoever_submits_it(submit):
+    assert sorted(submit("probe", "--do=look").split()) == ["submitter", "the", "to"]
+
+
 def test_a_killed_worker_fails_its_job_and_is_replaced(submit, tmp_path):
     assert "out of memory" in submit("probe", "--do=die", check=False)
-    page(submit, tmp_path)
+    prepare(submit, tmp_path)
     assert probed(submit, tmp_path)["warm"]
 
 
 @pytest.mark.parametrize("environment", [{"OMP_NUM_THREADS": "2"}, {"DESIP_WORKERS": "elsewhere"}])
 def test_a_job_can_run_by_itself(submit, tmp_path, environment):
-    page(submit, tmp_path)
+    prepare(submit, tmp_path)
     assert not probed(submit, tmp_path, **environment)["warm"]
 
 
 def test_workers_end_with_a_run_that_is_killed(tmp_path):
     code = """
 import os, pathlib, subprocess, sys
+from desip.core.files import file_digest
 from desip.study.workers import workers
 with workers(2, pathlib.Path(), os.environ) as address:
     job = [sys.executable, "-m", "desip.study.submit", "probe", "--do=look", "--log=job.log"]

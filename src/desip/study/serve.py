@@ -1,5 +1,6 @@
 """The workers: `python -m desip.study.serve SOCKET COUNT PRELOAD`. All accept from one socket."""
 
+import gc
 import os
 import pkgutil
 import select
@@ -16,7 +17,7 @@ import numpy as np
 from desip.core.garbage import collect_rarely
 from desip.study import stages
 from desip.study.run import own_code, run_job
-from desip.study.submit import unpack
+from desip.study.submit import STREAMS, unpack
 
 _DESIP = Path(__file__).parents[1]
 _RUN = [0]  # Standard input: a pipe that carries nothing, and closes however the run ends.
@@ -28,11 +29,18 @@ def _preload() -> None:
     for stage in pkgutil.iter_modules(stages.__path__, f"{stages.__name__}."):
         import_module(stage.name)
     ordered_aggregation(np.zeros((1, 1, 1)), np.zeros((1, 1)))  # Numba sets itself up on a call.
+    gc.freeze()
 
 
 def _end_with_the_run() -> None:
     select.select(_RUN, [], [])
     os._exit(0)
+
+
+def _write_to(descriptors: list[int]) -> None:
+    for descriptor, stream in zip(descriptors, STREAMS, strict=True):
+        os.dup2(descriptor, stream)
+        os.close(descriptor)
 
 
 def _work(listener: socket.socket) -> None:
@@ -43,7 +51,10 @@ def _work(listener: socket.socket) -> None:
     known, status = own_code(), 0
     while not status and all(_DESIP in file.parents for file in own_code() - known):
         with listener.accept()[0] as job, job.makefile("rb") as request:
+            own = [*map(os.dup, STREAMS)]
+            _write_to(socket.recv_fds(job, 1, len(STREAMS))[1])
             status = run_job(unpack(request.read()))
+            _write_to(own)
             with suppress(OSError):  # Snakemake may have cancelled it.
                 job.send(bytes([status]))
 

@@ -9,6 +9,7 @@ import socket
 import sys
 
 ADDRESS = "DESIP_WORKERS"  # The environment variable that holds their socket's path.
+STREAMS = [1, 2]  # A job writes to the standard output and error of whoever submits it.
 
 
 def pack(words: list[str]) -> bytes:
@@ -27,6 +28,7 @@ def submit(words: list[str]) -> int:
             os.environ.get(ADDRESS, "")
         ):
             os.execv(sys.executable, [sys.executable, "-m", "desip.study.run", *words])
+        socket.send_fds(worker, [b"."], STREAMS)
         worker.sendall(pack(words))
         worker.shutdown(socket.SHUT_WR)
         if status := worker.recv(1):
