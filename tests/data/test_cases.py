@@ -26,7 +26,8 @@ def written(name, column):
 def again(tmp_path):
     def again(table, text, **options):
         (tmp_path / "new.csv").write_text(text, "utf-8")
-        return table.reading.read(tmp_path / "new.csv", Recipe("", **options))
+        rows, notes = table.reading.read(tmp_path / "new.csv", Recipe("", **options))
+        return rows.whole(), notes
 
     return again
 
@@ -55,7 +56,7 @@ def test_new_levels_and_far_values_are_counted(again):
 
 def test_the_decimal_mark_is_the_trained_one_unless_the_file_or_an_option_differs(again):
     table = load("german_train.tsv", "price", decimal=",")
-    assert table.reading.read(CASES / "german_new.tsv", Recipe(""))[0]["area"][2] == 1200
+    assert table.reading.read(CASES / "german_new.tsv", Recipe(""))[0].whole()["area"][2] == 1200
     assert again(table, "area,rooms\n1.200,2.5\n")[0]["area"][2] == 1.2
     assert again(table, "area,rooms\n1.200,2\n", decimal=".")[0]["area"][2] == 1.2
 

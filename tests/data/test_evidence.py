@@ -40,7 +40,8 @@ def read(tmp_path):
 def again(tmp_path, read):
     def again(text, trained=AMOUNTS, **options):
         (tmp_path / "new.csv").write_text(text, "utf-8")
-        return read(trained).reading.read(tmp_path / "new.csv", Recipe("", **options))
+        rows, notes = read(trained).reading.read(tmp_path / "new.csv", Recipe("", **options))
+        return rows.whole(), notes
 
     return again
 

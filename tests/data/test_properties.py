@@ -114,7 +114,7 @@ def test_a_prediction_does_not_depend_on_the_other_rows(trained, seed, rows):
         part.drop(columns="y").assign(remark="new").to_csv(
             path, index=False, sep=";", decimal=",", date_format="%d/%m/%y"
         )
-        return predictions(model, path, Recipe(""))[0]["prediction"].to_numpy()
+        return predictions(model, path, Recipe(""))[0].column("prediction").to_numpy()
 
     np.testing.assert_allclose(predicted(frame.iloc[rows]), predicted(frame)[rows], rtol=1e-12)
 

@@ -18,6 +18,7 @@ from desip.cli.options import (
     recipe_of,
 )
 from desip.core.errors import InputError
+from desip.core.files import atomic
 
 
 def predict(
@@ -37,7 +38,7 @@ def predict(
     recipe = recipe_of(locals())
     from desip.model.predictions import check_destination, predictions
     from desip.model.storage import load
-    from desip.report.export import as_csv, write_csv
+    from desip.report.export import as_csv
 
     if trust:
         sys.path.append(str(Path.cwd()))
@@ -49,7 +50,9 @@ def predict(
     table, notes = predictions(loaded, file, recipe)
     for note in notes:
         print(note, file=sys.stderr)
+    texts = (as_csv(piece, header=not place) for place, piece in enumerate(table))
     if out:
-        write_csv(out, table)
+        with atomic(out) as scratch, scratch.open("w", encoding="utf-8") as written:
+            written.writelines(texts)
     else:
-        print(as_csv(table), end="")
+        sys.stdout.writelines(texts)

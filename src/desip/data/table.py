@@ -25,11 +25,12 @@ from desip.data.reading.again import Reading
 from desip.data.reading.cells import Cells
 from desip.data.reading.formats import naming, read_raw
 from desip.data.reading.layout import with_unique_names
+from desip.data.reading.pieces import Pieces
 from desip.data.reading.raw import Raw, counted, skipped
 from desip.data.reading.remarks import Known
 from desip.data.reading.style import Style
 from desip.data.reading.totals import CLOSING, SUMMARY, summary_labels, total_rows
-from desip.data.reading.values import type_columns
+from desip.data.reading.values import Survey
 from desip.data.recipe import Recipe
 from desip.data.splits import tying_rows
 from desip.data.target import amounts_of, check_varies, classes_of, labels_of, task_of
@@ -136,8 +137,8 @@ def _set_styles(recipe: Recipe) -> dict[str, Style]:
 
 
 def _totals(raw: pd.DataFrame, typed: pd.DataFrame, recipe: Recipe) -> pd.Index:
-    labels = summary_labels(raw.drop(columns=recipe.nominal), levels=[])
-    totals = total_rows(typed, labels, unlabelled=True)
+    labels = summary_labels(Pieces.of(raw.drop(columns=recipe.nominal)), levels=[])
+    totals = total_rows(Pieces.of(typed), labels, unlabelled=True)
     for row, label in labels.drop_duplicates(keep=False).items():
         doubtful = row in typed.index[-CLOSING:] and re.fullmatch(SUMMARY, label, re.I)
         if doubtful and row not in totals and pd.notna(typed.at[row, recipe.target]):
@@ -185,7 +186,7 @@ def _as_labels(raw: pd.DataFrame, labels: pd.Series, recipe: Recipe) -> dict[str
     }
 
 
-def prepare(raw: Raw, recipe: Recipe) -> Table:
+def prepare(raw: Raw[pd.DataFrame], recipe: Recipe) -> Table:
     """Nothing is fitted here: the encoding comes from each split's training rows."""
     frame, notes = with_unique_names(raw.frame), list(raw.notes)
     if len(frame) > MAX_ROWS or frame.shape[1] > MAX_COLUMNS:
@@ -202,7 +203,7 @@ def prepare(raw: Raw, recipe: Recipe) -> Table:
 
     def read(rows: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, Style], list[str]]:
         kept = rows.drop(columns=dropped)
-        return type_columns(kept, recipe, raw.separator, _set_styles(recipe), training=True)
+        return Survey(kept, recipe, _set_styles(recipe)).typed(raw.separator, training=True)
 
     typed, styles, spellings = read(frame)
     if raw.hand_made and len(totals := _totals(frame, typed, recipe)):

@@ -3,13 +3,18 @@
 import csv
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
+from desip.core.arrays import blocks
 from desip.core.errors import InputError
 from desip.core.files import check_replaceable
 from desip.data.reading.formats import naming
+from desip.data.reading.pieces import Pieces
 from desip.data.recipe import Recipe
 from desip.model.model import Model
+
+_ROWS_AT_ONCE = 8192  # Encoded, a row can take 50 times the room, and `mixed` holds several views.
 
 
 def _columns(model: Model) -> list[str]:
@@ -28,7 +33,15 @@ def check_destination(path: Path, model: Model) -> None:
     check_replaceable(path, objection)
 
 
-def predictions(model: Model, path: Path, recipe: Recipe) -> tuple[pd.DataFrame, list[str]]:
+def _predicted(model: Model, rows: pd.DataFrame) -> pd.DataFrame:
+    parts = (rows.iloc[part] for part in blocks(len(rows), _ROWS_AT_ONCE))
+    combined = np.concatenate([model.combined(part) for part in parts])
+    probabilities = [] if model.classes_ is None else list(combined.T)
+    cells = [rows.index, model.answers(combined), *probabilities]
+    return pd.DataFrame(dict(zip(_columns(model), cells, strict=True)), rows.index)
+
+
+def predictions(model: Model, path: Path, recipe: Recipe) -> tuple[Pieces, list[str]]:
     """One row for each data row of the file, and notes on how it was read."""
     if model.reading is None:
         raise InputError(
@@ -40,10 +53,8 @@ def predictions(model: Model, path: Path, recipe: Recipe) -> tuple[pd.DataFrame,
             "The model ends a pipeline, whose columns' types are not known, so it cannot read a "
             "file. Use `desip.load`, or move the steps into the pool."
         )
-    frame, notes = model.reading.read(path, recipe)
+    table, notes = model.reading.read(path, recipe)
     with naming(path):
-        fed = frame if model.ensemble.encoded else model.reading.as_fitted(frame)
-        combined = model.combined(fed)
-    probabilities = [] if model.classes_ is None else list(combined.T)
-    cells = [frame.index, model.answers(combined), *probabilities]
-    return pd.DataFrame(dict(zip(_columns(model), cells, strict=True))), notes
+        fed = table if model.ensemble.encoded else model.reading.as_fitted(table)
+        # All are made before any is written, so a failure leaves no part of an answer.
+        return Pieces.stored(_predicted(model, piece) for piece in fed), notes

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import IO
 
 import pandas as pd
-from tabulate import tabulate
 
 from desip.core.files import write_text
 
@@ -30,11 +29,11 @@ def _no_formula(cell: object) -> object:
     return f"'{cell}" if formula else cell
 
 
-def as_csv(frame: pd.DataFrame) -> str:
+def as_csv(frame: pd.DataFrame, header: bool = True) -> str:
     frame = frame.rename(columns=_no_formula)
     for name in frame.select_dtypes(exclude="number"):
         frame[name] = frame[name].map(_no_formula)
-    return frame.to_csv(index=False, lineterminator="\n")
+    return frame.to_csv(index=False, header=header, lineterminator="\n")
 
 
 def write_csv(path: Path, frame: pd.DataFrame) -> None:
@@ -49,6 +48,8 @@ def read_csv(file: IO[bytes]) -> pd.DataFrame:
 
 
 def laid_out(cells: pd.DataFrame, style: str) -> str:
+    from tabulate import tabulate  # `desip predict` starts sooner without it.
+
     numbers = [cells[name].str.match(r"[-+<]?\d|$").all() for name in cells]
     align = ["right" if number else "left" for number in numbers]
     return tabulate(cells.to_numpy(), list(cells), style, disable_numparse=True, colalign=align)

@@ -20,6 +20,11 @@ def _is_word(level: str) -> bool:
     return len(level) > 2 or level.lower() == "no"
 
 
+def first_rows(*marked: pd.Series) -> list[int]:
+    """The first row that each series marks, if any."""
+    return [one.idxmax() for one in marked if one.any()]
+
+
 class Cells:
     """Every series is indexed by rows of the file. A text stands at its first row alone."""
 

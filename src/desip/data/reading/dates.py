@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from desip.data.reading.cells import Cells
+from desip.data.reading.cells import Cells, first_rows
 
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
@@ -86,6 +86,16 @@ class Dates:
         text = self.text
         return text[text.str.fullmatch(pattern, case=False)].str.extract(f"^{pattern}$", flags=re.I)
 
+    @property
+    def telling(self) -> list[int]:
+        """A few rows that show all that bears on how the others are read."""
+        return [*first_rows(self.first > 12, self.second > 12), *self.years.drop_duplicates().index]
+
+    @property
+    def middle(self) -> int | None:
+        """The year that those of two digits are nearest to, if there are any."""
+        return middle_year(self.years) if (self.years < 100).any() else None
+
     def check_year_is_last(self) -> None:
         """In 20-03-01, 20-03-02 and so on, it is the day that is last."""
         last = self.numeric["year"].astype(int)
@@ -109,8 +119,8 @@ class Dates:
         self.cells.require(month.between(1, 12), "date")
 
         years = self.years
-        if (short := years < 100).any():
-            years = years.mask(short, nearest_years(years, middle or middle_year(years)))
+        if middle:
+            years = years.mask(years < 100, nearest_years(years, middle))
         year, month, day = (
             part.astype("str").str.zfill(width)
             for part, width in ((years, 4), (month, 2), (day, 2))
@@ -123,13 +133,25 @@ class Dates:
         return dates.dt.tz_localize(None).dt.as_unit("us")
 
 
-def read_durations(cells: Cells) -> pd.Series:
-    """A time of day is the time since midnight."""
-    cells.require(cells.text.str.fullmatch(DURATION, case=False), "time")
-    parts = cells.text.str.lower().str.extract(f"^{DURATION}$")
-    days, hours, minutes, seconds = (parts[part].astype(float) for part in range(4))
-    if seconds.notna().any() and (unclear := seconds.isna() & (hours > 24)).any():
-        raise cells.refuse(unclear, "which may be hours or minutes. Write it as h:mm:ss.")
-    hours = hours.where(parts[4].isna(), hours % 12 + 12 * (parts[4] == "p"))
-    total = ((days.fillna(0) * 24 + hours) * 60 + minutes) * 60 + seconds.fillna(0)
-    return (total * 1e6).round().astype("timedelta64[us]")
+class Durations:
+    """A column's texts, taken as durations. A time of day is the time since midnight."""
+
+    def __init__(self, cells: Cells) -> None:
+        cells.require(cells.text.str.fullmatch(DURATION, case=False), "time")
+        self.cells, parts = cells, cells.text.str.lower().str.extract(f"^{DURATION}$")
+        self.days, hours, self.minutes, self.seconds = (parts[at].astype(float) for at in range(4))
+        self.hours = hours.where(parts[4].isna(), hours % 12 + 12 * (parts[4] == "p"))
+        self.unclear = self.seconds.isna() & (hours > 24)
+
+    @property
+    def telling(self) -> list[int]:
+        """A few rows that show all that bears on how the others are read."""
+        return first_rows(self.seconds.notna(), self.unclear)
+
+    def read(self) -> pd.Series:
+        if self.seconds.notna().any() and self.unclear.any():
+            raise self.cells.refuse(
+                self.unclear, "which may be hours or minutes. Write it as h:mm:ss."
+            )
+        minutes = (self.days.fillna(0) * 24 + self.hours) * 60 + self.minutes
+        return ((minutes * 60 + self.seconds.fillna(0)) * 1e6).round().astype("timedelta64[us]")

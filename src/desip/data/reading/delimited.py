@@ -4,14 +4,17 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, count, islice
+from operator import eq
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from desip.core.errors import InputError
 from desip.data.names import plain
-from desip.data.reading.layout import HEADER_WITHIN
+from desip.data.reading.layout import HEADER_WITHIN, Grid
+from desip.data.reading.pieces import rows_in_piece
+from desip.data.reading.text import Lines
 
 if TYPE_CHECKING:
     from _csv import Reader
@@ -21,19 +24,19 @@ _ONE_COLUMN = "\x1f"  # A separator that no text holds.
 _SAMPLE_LINES = 200
 
 
-def _lines(text: str) -> Iterator[str]:
-    return (line[0] for line in islice(re.finditer(".+", text), _SAMPLE_LINES))
+def _sample(text: Lines) -> list[str]:
+    return list(islice(filter(None, text), _SAMPLE_LINES))
 
 
-def find_dialect(text: str, expected: list[str], given: str | None) -> tuple[str, str]:
+def find_dialect(text: Lines, expected: list[str], given: str | None) -> tuple[str, str]:
     """The separator and the quote. A sniffer decides what the `expected` names leave open."""
     if given is not None:
         if len(separator := {"tab": "\t", "\\t": "\t", "space": " "}.get(given, given)) != 1:
             raise InputError(f"`separator` must be one character, 'tab' or 'space'. Got '{given}'.")
         return separator, '"'
-    if declared := re.match(r'"?sep=(.)', text, re.I):
+    if declared := re.match(r'"?sep=(.)', next(iter(text)), re.I):
         return declared[1], '"'
-    wanted, lines = set(map(plain, expected)), list(_lines(text))
+    wanted, lines = set(map(plain, expected)), _sample(text)
 
     def names_found(separator: str) -> tuple[int, bool]:
         rows = (next(_reader([line], separator, '"')) for line in lines[:HEADER_WITHIN])
@@ -58,56 +61,61 @@ def _reader(lines: Iterable[str], separator: str, quote: str) -> "Reader":
     return csv.reader(lines, delimiter=separator, quotechar=quote, skipinitialspace=True)
 
 
-def _widths(text: str, separator: str, quote: str) -> list[int]:
-    """The cells in each row. Stray quotes would join rows, so a cell may not hold whole rows."""
+def _rows(text: Lines, separator: str, quote: str) -> Iterator[tuple[str, int]]:
+    """Each row, and its count of cells. Stray quotes would join rows, so no cell may hold any."""
 
     def shape(line: str) -> tuple[bool, ...]:
         return tuple(bool(re.match(r"\W*\d", cell)) for cell in line.split(separator))
 
-    usual = {shape(line) for line in _lines(text) if line.count(quote) % 2 == 0}
+    def spanning(lines: Iterable[str]) -> Iterator[str]:
+        for line in lines:
+            spanned.append(line)
+            yield line
+
+    usual = {shape(line) for line in _sample(text) if line.count(quote) % 2 == 0}
     usual = {one for one in usual if len(one) == max(map(len, usual))}
-    lines = text.removesuffix("\n").split("\n")
-    widths: list[int] = []
-    numbered = enumerate(lines)
-    try:
-        for start, line in numbered:
-            if quote not in line and separator != " ":  # Counting is much faster than parsing.
-                widths.append(line.count(separator) + 1)
-                continue
-            rows = _reader(chain([line], (later for _, later in numbered)), separator, quote)
-            width, spanned = len(next(rows)), lines[start : start + rows.line_num]
+    for number, line in enumerate(lines := iter(text), 1):
+        if quote not in line and separator != " ":  # Counting is much faster than parsing.
+            yield line, line.count(separator) + 1
+            continue
+        spanned: list[str] = []
+        try:
+            width = len(next(_reader(spanning(chain([line], lines)), separator, quote)))
             if len(spanned) > 1 and sum(shape(one) in usual for one in spanned) > len(spanned) / 2:
                 raise csv.Error("it holds other rows")
-            widths.append(width)
-    except csv.Error as error:
-        raise InputError(
-            f"Row {len(widths) + 1} opens a quote that it does not close: {error}. "
-            f"Delete the quote, or write it as {quote * 4}."
-        ) from error
-    return widths
+        except csv.Error as error:
+            raise InputError(
+                f"Row {number} opens a quote that it does not close: {error}. "
+                f"Delete the quote, or write it as {quote * 4}."
+            ) from error
+        yield "\n".join(spanned), width
 
 
-def are_row_names(text: str, separator: str, cells: pd.Series) -> bool:
+def are_row_names(text: Lines, separator: str, cells: pd.Series) -> bool:
     """R gives its row names no header cell. It quotes both, or they count the rows."""
-    if cells.is_unique and text.startswith('"') and text.count('\n"') >= len(cells):
+    quoted = (line.startswith('"') for line in text)
+    if next(quoted) and sum(quoted) >= len(cells) and cells.is_unique:
         return True
     # With commas, a count may as well be an id before a number such as 1,250.
-    counts = ([str(row + first) for row in range(len(cells))] for first in (0, 1))
-    return separator != "," and list(cells) in counts
+    return separator != "," and any(all(map(eq, cells, map(str, count(one)))) for one in (0, 1))
 
 
-def split_cells(text: str, separator: str, quote: str) -> tuple[pd.DataFrame, list[int]]:
-    """The grid, and how many cells each row was written with."""
-    widths = _widths(text, separator, quote)
-    grid = pd.read_csv(
-        io.BytesIO(text.encode()),
-        sep=separator,
-        engine="c" if separator.isascii() else "python",
-        quotechar=quote,
-        names=range(max([1, *widths])),
-        dtype="str",
-        na_filter=False,
-        skip_blank_lines=False,
-        skipinitialspace=True,
-    )
-    return grid, widths
+def split_cells(text: Lines, separator: str, quote: str, in_pieces: bool) -> Iterator[Grid]:
+    longest = max(_sample(text), key=len)
+    size = rows_in_piece(longest.count(separator) + 1, len(longest)) if in_pieces else None
+    rows, done = _rows(text, separator, quote), 0
+    while piece := list(islice(rows, size)):
+        widths = [width for _, width in piece]
+        grid = pd.read_csv(
+            io.BytesIO("".join(f"{row}\n" for row, _ in piece).encode()),
+            sep=separator,
+            engine="c" if separator.isascii() else "python",
+            quotechar=quote,
+            names=range(max(1, *widths)),
+            dtype="str",
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+        )
+        del piece
+        yield grid.set_axis(range(done, done := done + len(widths))), widths

@@ -8,22 +8,20 @@ from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
-from charset_normalizer import from_path
-from pyarrow import parquet
 from python_calamine import CalamineError, CalamineWorkbook
 
 from desip.core.errors import InputError
 from desip.core.files import files_of
-from desip.data.columns import as_pandas
 from desip.data.reading.arff import parse_arff
 from desip.data.reading.delimited import are_row_names, find_dialect, split_cells
 from desip.data.reading.layout import find_table, header_row
+from desip.data.reading.pieces import Pieces
 from desip.data.reading.raw import Raw
 from desip.data.reading.remarks import Known
+from desip.data.reading.text import Lines
 from desip.data.recipe import Recipe
 
 MAX_BYTES = 2 * 10**9
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _WORKBOOKS = (".xlsx", ".xlsm", ".ods")
 _ARCHIVES = (".gz", ".bz2", ".xz", ".zst", ".zip", ".7z")
 
@@ -36,32 +34,14 @@ def naming(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: {error}") from error
 
 
-def _decoded(path: Path, encoding: str | None) -> str:
-    if encoding:
-        try:
-            return path.read_text(encoding)
-        except (LookupError, UnicodeError) as error:
-            raise InputError(f"`encoding` does not fit: {error}") from error
-    if not (matches := from_path(path, cp_isolation=_ENCODINGS, threshold=1)):
-        raise InputError("It is not text in a known encoding. Save it as UTF-8, or set `encoding`.")
-    # Bytes are not valid UTF-8 by chance, however rare the characters that they spell.
-    return str(max(matches, key=lambda match: match.encoding == "utf_8"))
-
-
-def _text(path: Path, encoding: str | None) -> str:
-    """With one kind of line end, and without byte-order marks or the NULs that pad a field."""
-    text = _decoded(path, encoding).replace("\ufeff", "").replace("\0", "")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def _delimited(text: str, recipe: Recipe, known: Known) -> Raw:
-    if not text or text.isspace():
+def _delimited(lines: Lines, recipe: Recipe, known: Known) -> Raw[Pieces]:
+    if not any(map(str.strip, lines)):
         raise InputError("It is empty.")
-    separator, quote = find_dialect(text, known.names if recipe.header else [], recipe.separator)
-    grid, widths = split_cells(text, separator, quote)
-    row_names = partial(are_row_names, text, separator)
-    frame, notes = find_table(grid, known, recipe.header, widths, row_names)
-    return Raw(frame, separator, notes, hand_made=True)
+    separator, quote = find_dialect(lines, known.names if recipe.header else [], recipe.separator)
+    grids = split_cells(lines, separator, quote, in_pieces=known.new_rows)
+    row_names = partial(are_row_names, lines, separator)
+    table, notes = find_table(grids, known, recipe.header, row_names)
+    return Raw(table, separator, notes, hand_made=True)
 
 
 def _is_workbook(path: Path) -> bool:
@@ -83,7 +63,7 @@ def _sheet_rows(book: CalamineWorkbook, name: str, can_merge: bool) -> list[list
     return rows
 
 
-def _workbook(path: Path, recipe: Recipe, known: Known) -> Raw:
+def _workbook(path: Path, recipe: Recipe, known: Known) -> Raw[Pieces]:
     with CalamineWorkbook.from_path(path) as book:
         can_merge = path.suffix.lower() != ".ods"  # calamine does not read its merged ranges.
         cells = {name: _sheet_rows(book, name, can_merge) for name in book.sheet_names}
@@ -96,31 +76,18 @@ def _workbook(path: Path, recipe: Recipe, known: Known) -> Raw:
         raise InputError(
             f"Set `sheet` to the one that holds the table. Sheets with cells: {list(sheets)}."
         )
-    frame, notes = find_table(sheets[likely[0]], known, recipe.header)
+    table, notes = find_table([(sheets[likely[0]], None)], known, recipe.header)
     notes = [f"Read sheet '{likely[0]}'.", *notes]
-    return Raw(frame.mask(frame == ""), notes=notes, hand_made=True)
+    return Raw(table.map(lambda frame: frame.mask(frame == "")), notes=notes, hand_made=True)
 
 
-def _is_scalar(kind: pa.DataType) -> bool:
-    kind = getattr(kind, "storage_type", kind)
-    kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    return not (pa.types.is_nested(kind) or "binary" in str(kind))
+def read_raw(path: Path, recipe: Recipe, known: Known) -> Raw[pd.DataFrame]:
+    raw = read_pieces(path, recipe, known)
+    return Raw(raw.frame.whole(), raw.separator, raw.notes, raw.hand_made)
 
 
-def _parquet(path: Path) -> Raw:
-    table = parquet.read_table(path)
-    table.validate(full=True)
-    other = [field.name for field in table.schema if not _is_scalar(field.type)]
-    frame = as_pandas(table.drop_columns(other))
-    frame = frame.reset_index([name for name in frame.index.names if name and name not in frame])
-    frame = frame.astype(
-        {name: "category" for name in frame if isinstance(frame[name].dtype, pd.StringDtype)}
-    )
-    notes = [f"Left out '{name}': it holds lists, records or bytes." for name in other]
-    return Raw(frame.set_axis(range(1, len(frame) + 1)), notes=notes)
-
-
-def read_raw(path: Path, recipe: Recipe, known: Known) -> Raw:
+def read_pieces(path: Path, recipe: Recipe, known: Known) -> Raw[Pieces]:
+    """New rows of delimited text or Parquet come in several pieces if they are many."""
     if not (files := files_of(path)):
         raise InputError("The folder is empty." if path.is_dir() else "There is no such file.")
     if sum(file.stat().st_size for file in files) > MAX_BYTES:
@@ -132,10 +99,13 @@ def read_raw(path: Path, recipe: Recipe, known: Known) -> Raw:
         if _is_workbook(path):
             return _workbook(path, recipe, known)
         if suffix in (".parquet", ".pq"):
-            return _parquet(path)
+            from desip.data.reading.parquet import read_parquet  # It is slow to import.
+
+            return read_parquet(path, in_pieces=known.new_rows)
+        lines = Lines.of(path, recipe.encoding)
         if suffix == ".arff":
-            return Raw(parse_arff(_text(path, recipe.encoding)))
-        return _delimited(_text(path, recipe.encoding), recipe, known)
+            return Raw(Pieces.of(parse_arff("\n".join(lines))))
+        return _delimited(lines, recipe, known)
     except InputError:
         raise
     except (ValueError, OSError, csv.Error, CalamineError, pa.ArrowException) as error:

@@ -6,13 +6,14 @@ from functools import cached_property
 import pandas as pd
 
 from desip.data.columns import EXACT_BELOW
-from desip.data.reading.cells import Cells
+from desip.data.reading.cells import Cells, first_rows
 from desip.data.reading.style import Style
 
 _CURRENCY = "[A-Z]{0,2}[$¢-¥֏฿₠-⃀]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|Rs\\.?"
 _LETTERS = "[A-Za-z°À-ɏͰ-ӿ一-鿿]"
 _UNIT = rf"(?:(?:sq|cu|fl|square|cubic)\.? )?{_LETTERS}{{1,8}}[23.]?(?:/{_LETTERS}{{1,4}}[23]?)?"
 _DIGITS = "[-+]?[.,]?[0-9][0-9.,]*(?:[eE][-+]?[0-9]+)?"
+_GLANCE = 100  # So many texts mostly show that the decimal mark is no comma.
 _PARTS = rf"^([-+]?) ?({_CURRENCY})? ?({_DIGITS}) ?(%|{_CURRENCY}|{_UNIT})?$"
 
 
@@ -25,7 +26,7 @@ def _pattern(decimal: str) -> str:
 
 def _fits(text: pd.Series) -> dict[str, pd.Series]:
     point, comma = text.str.fullmatch(_pattern(".")), _pattern(",")
-    if point.all() and not text[:100].str.fullmatch(comma).all():
+    if point.all() and not text[:_GLANCE].str.fullmatch(comma).all():
         return {".": point}  # The usual case, which needs no second pass.
     return {".": point, ",": text.str.fullmatch(comma)}
 
@@ -75,6 +76,19 @@ class Numerals:
         """The units that are neither a currency nor a percentage."""
         signs = [unit for unit in self.units.unique() if re.fullmatch(f"%|{_CURRENCY}", unit)]
         return self.units[~self.units.isin(signs)]
+
+    @property
+    def telling(self) -> list[int]:
+        """A few rows that show all that bears on how the others are read."""
+        digits, units = self.digits, self.units.drop_duplicates().index[:2]
+        comma = (
+            self.fits[","] if "," in self.fits else digits[:_GLANCE].str.fullmatch(_pattern(","))
+        )
+        signs = [~self.fits["."], ~comma]
+        if len(self.marks) > 1:
+            pointed = digits.str.contains(".", regex=False)
+            signs += [pointed, digits.str.contains(","), ~pointed & (digits.str.len() > 1)]
+        return [*first_rows(*signs), *units]
 
     def are_codes(self) -> bool:
         """Whether they are codes that would not survive as numbers, such as 007."""

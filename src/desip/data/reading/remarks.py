@@ -9,6 +9,7 @@ import pandas as pd
 from desip.data.columns import as_text
 from desip.data.reading.cells import MISSING, NO_AMOUNT
 from desip.data.reading.dates import DATE
+from desip.data.reading.pieces import Pieces
 from desip.data.reading.totals import CLOSING, SUMMARY
 
 _AMOUNT = re.compile(rf"[\W\d]*\d[\W\d]*(?:e[-+]?\d+)?|{DATE}", re.I)
@@ -36,11 +37,25 @@ def _is_rule(cells: pd.Series) -> bool:
     return bool(cells.str.fullmatch("[-=+]+").all() and (cells.str.len() > 2).any())
 
 
+def _headers(body: pd.DataFrame, names: list[str]) -> list[int]:
+    alike = body.index[as_text(body[0]) == names[0]]
+    return [row for row in alike if list(as_text(body.loc[row])) == names]
+
+
+def _comments(body: pd.DataFrame, lone: pd.Series, ragged: pd.Series, known: Known) -> list[int]:
+    """A cell such as #12 can be a value, so a comment must also differ from a row in shape."""
+    first = as_text(body[0])
+    if (first := first[first.str.startswith("#") & ~first.isin(known.levels)]).empty:
+        return []
+    lone, ragged = lone[first.index], ragged[first.index]
+    return list(first.index[first.str.startswith("# ") & (lone | ragged) | lone & ragged])
+
+
 def remarks(
-    body: pd.DataFrame, names: list[str], filled: pd.Series, ragged: pd.Series, known: Known
+    body: Pieces, names: list[str], filled: pd.Series, ragged: pd.Series, known: Known
 ) -> dict[str, list[int]]:
     """Row numbers by the reason to skip them. `filled` counts each row's cells."""
-    first, blank = as_text(body[0]), MISSING | {one.lower() for one in known.missing}
+    blank, top = MISSING | {one.lower() for one in known.missing}, body.rows(body.index[:_SAMPLE])
 
     def valued(cells: pd.Series) -> pd.Series:
         text = as_text(cells)
@@ -50,16 +65,16 @@ def remarks(
         return np.array([bool(_AMOUNT.fullmatch(cell)) for cell in text], bool)
 
     def holds_amounts(column: int, apart_from: int) -> bool:
-        found = is_amount(valued(body[column][:_SAMPLE].drop(apart_from, errors="ignore")))
+        found = is_amount(valued(top[column].drop(apart_from, errors="ignore")))
         return bool(found.sum() > len(found) / 2)
 
     def is_level(row: int, column: int) -> bool:
-        cell = body.at[row, column]
-        return cell in known.levels or (body[column] == cell).sum() > 1
+        cell = body.row(row)[column]
+        return cell in known.levels or sum((piece[column] == cell).sum() for piece in body) > 1
 
     def is_units(row: int) -> bool:
         """Words stand above amounts, and no cell is a value of its column."""
-        cells = valued(body.loc[row])
+        cells = valued(body.row(row))
         if is_amount(cells).any() or any(is_level(row, column) for column in cells.index):
             return False
         if known.new_rows and (
@@ -71,7 +86,7 @@ def remarks(
 
     def is_total(row: int) -> bool:
         """A word like "Total" stands in place of an amount."""
-        cells = valued(body.loc[row])[:1]
+        cells = valued(body.row(row))[:1]
         return any(
             re.fullmatch(SUMMARY, cell, re.I)
             and holds_amounts(column, row)
@@ -80,7 +95,7 @@ def remarks(
         )
 
     def is_footnote(row: int) -> bool:
-        cell = valued(body.loc[row])
+        cell = valued(body.row(row))
         if cell.empty or is_amount(cell).any() or is_level(row, column := cell.index[0]):
             return False
         set_apart = row - 1 not in filled.index or row - 1 in notes
@@ -89,24 +104,24 @@ def remarks(
             return not _MEASURE.fullmatch(text) and bool(set_apart or _PROSE.fullmatch(text))
         return bool(ragged[row] or set_apart or ": " in cell[column] or holds_amounts(column, row))
 
-    again = [row for row in body.index[first == names[0]] if list(as_text(body.loc[row])) == names]
-    lone, uneven = (filled[body.index] == 1) & (len(names) > 1), ragged[body.index]
-    # A cell such as #12 can be a value, so a comment must also differ from a row in shape.
-    comment = (
-        first.str.startswith("# ") & (lone | uneven) | first.str.startswith("#") & lone & uneven
-    )
-    notes = list(body.index[comment & ~first.isin(known.levels)])
+    lone = (filled == 1) & (len(names) > 1)
+    again: list[int] = []
+    notes: list[int] = []
+    for piece in body:
+        again += _headers(piece, names)
+        notes += _comments(piece, lone, ragged, known)
     # Database clients underline the header.
-    ruled = [row for row in body.index[:1] if _is_rule(as_text(body.loc[row]))]
-    rest = body.index.difference(again + notes + ruled)
-    for row in rest[rest > max(rest[~lone[rest]][-1:], default=np.inf)][:_SAMPLE]:
+    ruled = [row for row in top.index[:1] if _is_rule(as_text(top.loc[row]))]
+    rest = body.drop(again + notes + ruled).index
+    full = rest[~rest.isin(lone.index[lone])]
+    for row in rest[rest > max(full[-1:], default=np.inf)][:_SAMPLE]:
         notes += [row] * is_footnote(row)
-    rest = rest.difference(notes)
+    rest = rest[~rest.isin(notes)]
     units = [row for row in rest[:1] if is_units(row)]
     return {
         "with the header again": again,
         "of dashes": ruled,
         "of notes": sorted(notes),
         "of units": units,
-        "of totals": [row for row in rest.difference(units)[-CLOSING:] if is_total(row)],
+        "of totals": [row for row in rest[len(units) :][-CLOSING:] if is_total(row)],
     }

@@ -1,24 +1,25 @@
 """Rows whose cells are the sums, the means or other statistics of the rest."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
 from desip.data.columns import as_text
+from desip.data.reading.pieces import Pieces
 
 _TOTAL = r"(?:grand |sub-?)?totals?|sum|summe|gesamt|totaa?le?"
 _MEAN = r"mean|average|avg\.?"
 SUMMARY = rf"(?:{_TOTAL}|{_MEAN}):?"
 CLOSING = 3  # So many rows at the end may sum the table up.
-_STATISTICS: dict[str, Callable[[pd.DataFrame], pd.Series]] = {
-    r"max(?:imum)?": pd.DataFrame.max,
-    r"min(?:imum)?": pd.DataFrame.min,
-    r"count|n|anzahl": pd.DataFrame.count,
-    r"median": pd.DataFrame.median,
-    r"sd|std|st(?:d|andard)?\.? ?dev(?:iation)?": pd.DataFrame.std,
-    r"var(?:iance)?": pd.DataFrame.var,
+_STATISTICS = {  # By label, pandas' name.
+    r"max(?:imum)?": "max",
+    r"min(?:imum)?": "min",
+    r"count|n|anzahl": "count",
+    r"median": "median",
+    r"sd|std|st(?:d|andard)?\.? ?dev(?:iation)?": "std",
+    r"var(?:iance)?": "var",
 }
 _STATISTIC = rf"(?:{'|'.join(_STATISTICS)})[.:]?"
 _EDGE = 10  # So many rows at either end may hold statistics.
@@ -26,16 +27,17 @@ _LABEL_COLUMNS = 3
 _MAX_MISSES = 20  # With more labels that do not add up, "total" is just a word in the data.
 
 
-def summary_labels(raw: pd.DataFrame, levels: Collection[str]) -> pd.Series:
+def _labels(raw: pd.DataFrame, pattern: str) -> pd.Series:
+    texts = (as_text(column) for _, column in raw.iloc[:, :_LABEL_COLUMNS].items())
+    found = (text[text.str.fullmatch(pattern, case=False)] for text in texts)
+    return pd.concat([pd.Series(index=raw.index[:0], dtype="str"), *found])
+
+
+def summary_labels(raw: Pieces, levels: Collection[str]) -> pd.Series:
     """By row, a word like "Total" or "North total" in the first columns, unless it is a level."""
-    found, edges = [], [pd.Series(dtype="str")]
-    for _, column in raw.iloc[:, :_LABEL_COLUMNS].items():
-        text = as_text(column)
-        found.append(text[text.str.fullmatch(rf"{SUMMARY}|.* total|total .*", case=False)])
-        edges += [text[:_EDGE], text[-_EDGE:]]
-    edge = pd.concat(edges)
-    found.append(edge[edge.str.fullmatch(_STATISTIC, case=False)])
-    labels = pd.concat(found).sort_index(kind="stable")
+    totals = raw.each(lambda piece: _labels(piece, rf"{SUMMARY}|.* total|total .*"))
+    edges = raw.rows([*raw.index[:_EDGE], *raw.index[-_EDGE:]])
+    labels = pd.concat([totals, _labels(edges, _STATISTIC)]).sort_index(kind="stable")
     known = labels.str.casefold().isin({level.casefold() for level in levels})
     return labels[~labels.index.duplicated() & ~known]
 
@@ -46,15 +48,23 @@ def _agrees(row: np.ndarray, computed: np.ndarray) -> np.ndarray:
     return np.abs(row - computed) <= np.maximum(0.5 * 10.0**-decimals, 1e-6 * np.abs(row))
 
 
-def _statistic_rows(amounts: pd.DataFrame, labels: pd.Series) -> list[int]:
+def _statistic_rows(amounts: Pieces, labels: pd.Series) -> list[int]:
     """Rows such as "Max" that hold what they say. One cell alone may do so by chance."""
+    claims = {
+        row: statistic
+        for pattern, statistic in _STATISTICS.items()
+        for row in labels.index[labels.str.fullmatch(f"(?:{pattern})[.:]?", case=False)]
+    }
+    if not claims or len((rest := amounts.drop(labels.index)).index) <= CLOSING:
+        return []
+    wanted = sorted(set(claims.values()))
+    computed = pd.DataFrame({name: rest.column(name).agg(wanted) for name in rest.columns}, wanted)
     agreeing = {}
-    for pattern, statistic in _STATISTICS.items():
-        for row in labels.index[labels.str.fullmatch(f"(?:{pattern})[.:]?", case=False)]:
-            rest, cells = amounts.drop(index=labels.index), amounts.loc[row]
-            count = _agrees(cells.to_numpy(), statistic(rest).to_numpy(float)).sum()
-            if len(rest) > CLOSING and 2 * count >= cells.count() > 0:
-                agreeing[row] = count
+    for row, statistic in claims.items():
+        cells = amounts.row(row)
+        count = _agrees(cells.to_numpy(float), computed.loc[statistic].to_numpy(float)).sum()
+        if 2 * count >= cells.count() > 0:
+            agreeing[row] = count
     return list(agreeing) if sum(agreeing.values()) > 1 else []
 
 
@@ -78,10 +88,13 @@ def _telling(row: np.ndarray, above: np.ndarray) -> tuple[int, bool]:
 
 
 def _totals_below(
-    table: pd.DataFrame, labels: pd.Series, blanks: pd.Series, unlabelled: bool
+    table: pd.DataFrame, terms: pd.DataFrame, labels: pd.Series, blanks: pd.Series, unlabelled: bool
 ) -> pd.Index:
-    """Rows that sum up those since the top or an earlier total. `blanks` counts empty keys."""
-    amounts, rows = table.to_numpy(), table.index
+    """Rows that sum up those since the top or an earlier total.
+
+    `terms` counts the amounts that each cell stands for, and `blanks` each row's empty keys.
+    """
+    amounts, rows, n_terms = table.to_numpy(), table.index, terms.loc[table.index].to_numpy()
     labels, depths = labels[labels.index.isin(rows)], blanks.reindex(rows).to_numpy()
     label_at = dict(zip(rows.get_indexer(labels.index).tolist(), labels, strict=True))
     closing = range(len(rows))[-CLOSING:]
@@ -96,8 +109,8 @@ def _totals_below(
         given_up = (misses if label is None else len(levels)) > _MAX_MISSES
         if label in levels or (given_up and at not in closing):
             continue
-        part, done = amounts[done:at], at
-        running = running + np.array([np.nansum(part, axis=0), np.isfinite(part).sum(axis=0)])
+        part, done = slice(done, at), at
+        running = running + np.array([np.nansum(amounts[part], axis=0), n_terms[part].sum(axis=0)])
         for start, before in sorted(starts.values(), key=lambda one: one[0]):
             sums, counts = running - before
             if not (summed := _summed(row, sums, counts, label)).any():
@@ -119,14 +132,37 @@ def _totals_below(
     return rows[is_total].difference(labels.index[labels.isin(levels)])
 
 
-def total_rows(typed: pd.DataFrame, labels: pd.Series, unlabelled: bool) -> pd.Index:
+def _runs(amounts: Pieces, labels: pd.Series) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The sums and the counts of each run of rows between labels, as if it were one row."""
+    others = amounts.drop(labels.index).index
+    alone = [*labels.index, *others[:CLOSING], *others[-CLOSING:]]  # So the ends keep their places.
+    sums, counts = [], []
+    for piece in amounts:
+        apart = piece.index.isin(alone)
+        starts = apart | np.r_[True, apart[:-1]]
+        runs = piece.groupby(piece.index[starts][starts.cumsum() - 1])
+        sums.append(runs.sum(min_count=1))
+        counts.append(runs.count())
+    return pd.concat(sums), pd.concat(counts)
+
+
+def total_rows(typed: Pieces, labels: pd.Series, unlabelled: bool) -> pd.Index:
     """A label marks totals only if every row that bears it adds up. Others need more evidence."""
-    amounts, blanks = typed.select_dtypes(float), typed.iloc[:, :_LABEL_COLUMNS].isna().sum(axis=1)
-    rest = amounts.drop(index=_statistic_rows(amounts, labels))
+    if labels.empty and not unlabelled:
+        return labels.index
+    amounts = typed.map(lambda piece: piece.select_dtypes(float))
+    blanks = typed.each(lambda piece: piece.iloc[:, :_LABEL_COLUMNS].isna().sum(axis=1))
+    amounts = amounts.drop(totals := pd.Index(_statistic_rows(amounts, labels), int))
     labels = labels[~labels.str.fullmatch(_STATISTIC, case=False)]
+    if unlabelled:
+        terms = (rest := amounts.whole()).notna()
+    else:
+        rest, terms = _runs(amounts, labels)
     for _ in range(2):  # Subtotals and their grand total may stand on different sides.
-        sides = (_totals_below(side, labels, blanks, unlabelled) for side in (rest, rest[::-1]))
+        sides = (
+            _totals_below(one, terms, labels, blanks, unlabelled) for one in (rest, rest[::-1])
+        )
         if (found := max(sides, key=len)).empty:
             break
-        rest = rest.drop(index=found)
-    return typed.index.difference(rest.index)
+        rest, totals = rest.drop(index=found), totals.append(found)
+    return totals.sort_values()
