@@ -8,6 +8,7 @@ from desip.core.errors import InputError
 from desip.core.targets import Task
 from desip.estimators.inputs import check_count
 from desip.estimators.selecting import SelectingClassifier, SelectingRegressor, Static
+from desip.estimators.serving.mixin import Exportable
 from desip.selection.method import Method
 from desip.selection.registry import METHODS, ORDERINGS, pruning, under_desip
 from desip.selection.sizes import Size
@@ -21,7 +22,7 @@ def _pruning(method: str | Callable, task: Task, size: Size) -> Method:
     return found.with_settings(size=size)
 
 
-class PrunedRegressor(Static, SelectingRegressor):
+class PrunedRegressor(Exportable, Static, SelectingRegressor):
     """Order a pool of regressors once, and average the first members.
 
     Parameters
@@ -77,7 +78,7 @@ class PrunedRegressor(Static, SelectingRegressor):
         return _pruning(self.method, self._task, self.size)
 
 
-class PrunedClassifier(Static, SelectingClassifier):
+class PrunedClassifier(Exportable, Static, SelectingClassifier):
     """Order a pool of classifiers once, and let the first members vote.
 
     Parameters
@@ -138,7 +139,7 @@ class PrunedClassifier(Static, SelectingClassifier):
         return replace(_pruning(self.method, self._task, self.size), votes=self.voting == "hard")
 
 
-class DESIPRegressor(SelectingRegressor):
+class DESIPRegressor(Exportable, SelectingRegressor):
     """Prune anew for each row, by the order archived for its nearest training row.
 
     This is Dynamic Ensemble Selection and Instantaneous Pruning (Dias and Windeatt).

@@ -4,13 +4,14 @@ from typing import Any
 
 from desip.core.errors import InputError, unknown
 from desip.estimators.selecting import Selecting, SelectingClassifier, SelectingRegressor
+from desip.estimators.serving.mixin import Exportable
 from desip.selection.evidence import Selector
 from desip.selection.method import Method
 from desip.selection.oracle import refuse_oracle
 from desip.selection.registry import METHODS
 
 
-class _AnyMethod(Selecting):
+class _AnyMethod(Exportable, Selecting):
     def __init__(
         self,
         pool: Any = None,

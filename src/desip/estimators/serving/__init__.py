@@ -1,0 +1,1 @@
+"""A static selection as scikit-learn's own objects, which load and predict without desip."""
