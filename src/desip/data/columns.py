@@ -156,12 +156,12 @@ class Columns:
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> Self:
-        return cls(
-            [
-                levels_of(column) if kind_of(column) == "nominal" else None
-                for _, column in frame.items()
-            ]
-        )
+        levels: list[list[str] | None] = [None] * frame.shape[1]
+        for place, dtype in enumerate(frame.dtypes):
+            # Taking a column out is slow, and floats are always amounts.
+            if dtype.kind != "f" and kind_of(column := frame.iloc[:, place]) == "nominal":
+                levels[place] = levels_of(column)
+        return cls(levels)
 
     @property
     def nominal(self) -> np.ndarray:

@@ -12,7 +12,9 @@ from sklearn.utils import check_array, check_consistent_length, check_random_sta
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
+from desip.core.arrays import count_rows
 from desip.core.errors import InputError
+from desip.data.arrays import is_plain
 from desip.data.columns import as_pandas, is_frame
 
 
@@ -25,7 +27,7 @@ def check_X(estimator: BaseEstimator, X: Any, reset: bool = False) -> Any:
             raise InputError(f"X is empty: its shape is {X.shape}.")
     elif isinstance(X, list | np.ndarray | pd.Series) and len(X) and _is_text(X):
         return X  # Documents, for members that vectorise text.
-    else:
+    elif not is_plain(X):
         X = _from_lists(X) if isinstance(X, list | tuple) else X
         X = check_array(X, accept_sparse=True, dtype=None, ensure_all_finite=False)
     validate_data(estimator, X, reset=reset, skip_check_array=True)
@@ -56,9 +58,13 @@ def check_y(estimator: BaseEstimator, X: Any, y: Any) -> np.ndarray:
         name = type(estimator).__name__
         raise InputError(f"{name} requires y to be passed, but the target y is None.")
     dtype = None if is_classifier(estimator) else float
-    y = column_or_1d(_without_masks(y), warn=True)
-    y = check_array(y, ensure_2d=False, dtype=dtype, input_name="y")
-    check_consistent_length(X, y)
+    if is_plain(y, 1) and np.isfinite(y).all():
+        y = np.ascontiguousarray(y, dtype)
+    else:
+        y = column_or_1d(_without_masks(y), warn=True)
+        y = check_array(y, ensure_2d=False, dtype=dtype, input_name="y")
+    if count_rows(X) != len(y):
+        check_consistent_length(X, y)
     if len(y) < 2:
         raise InputError("Fitting needs more than 1 sample.")
     if is_classifier(estimator):
@@ -83,6 +89,7 @@ def targets_and_classes(
 
 def seed_and_threads(estimator: BaseEstimator) -> tuple[int, int]:
     """A whole `random_state` is the seed itself, as `desip fit --seed` is."""
-    given, generator = estimator.random_state, check_random_state(estimator.random_state)
-    seed = given if isinstance(given, Integral) else generator.randint(2**31 - 1)
+    seed = estimator.random_state
+    if not (isinstance(seed, Integral) and 0 <= int(seed) < 2**32):  # Others raise here.
+        seed = check_random_state(seed).randint(2**31 - 1)
     return int(seed), effective_n_jobs(estimator.n_jobs)

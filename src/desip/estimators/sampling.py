@@ -13,8 +13,9 @@ from desip.core.folds import FOLDS, TESTS, TRAINS, Sampling
 
 
 def _weights(sample_weight: Any, n_rows: int) -> np.ndarray:
-    weights = 1.0 if sample_weight is None else sample_weight
-    weights = np.full(n_rows, weights) if np.isscalar(weights) else weights
+    if sample_weight is None:
+        return np.ones(n_rows)
+    weights = np.full(n_rows, sample_weight) if np.isscalar(sample_weight) else sample_weight
     weights = check_array(weights, ensure_2d=False, dtype=float, input_name="sample_weight")
     if weights.shape != (n_rows,) or (weights < 0).any():
         raise InputError(f"sample_weight must be {n_rows} numbers, of which none is negative.")

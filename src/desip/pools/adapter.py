@@ -12,6 +12,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 
 from desip.core.errors import InputError
+from desip.data.arrays import is_plain
 from desip.pools.members import Member, Members
 
 FORESTS = (
@@ -52,7 +53,9 @@ class AsArray:
                 raise InputError(f"X lacks columns that the pool was fitted on: {missing}.")
             X = X[self.names]
         dtype, finite = (np.float32, "allow-nan") if self.for_trees else (None, False)
-        X = check_array(X, accept_sparse="csr", dtype=dtype, order="C", ensure_all_finite=finite)
+        X = np.ascontiguousarray(X, dtype) if is_plain(X) else X
+        if not is_plain(X) or np.isinf(X).any():
+            X = check_array(X, "csr", dtype=dtype, order="C", ensure_all_finite=finite)
         if X.shape[1] != self.width:
             raise InputError(f"X has {X.shape[1]} features, but the pool expects {self.width}.")
         return X

@@ -55,7 +55,12 @@ class PlainTree:
     @classmethod
     def of(cls, model: Any, complete: bool) -> Self:
         tree = model.tree_
-        links = np.stack([tree.feature, tree.children_left, tree.children_right], 1, dtype=np.int32)
+        links = np.empty((tree.node_count, 3), np.int32)
+        links[:, 0], links[:, 1], links[:, 2] = (
+            tree.feature,
+            tree.children_left,
+            tree.children_right,
+        )
         classes = getattr(model, "classes_", None)
         gaps_right = None if complete else tree.missing_go_to_left == 0
         return cls(links, tree.threshold.copy(), tree.value[:, 0], classes, gaps_right)

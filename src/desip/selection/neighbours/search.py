@@ -26,17 +26,35 @@ def _insert(rows: np.ndarray, nearest: np.ndarray, q: int, row: int, distance: f
 
 
 @_inlined
+def _term(coordinate: Any, value: Any, squared: bool) -> Any:
+    gap = int16(coordinate - value)
+    return uint16(int16((int32(gap) * int32(gap)) >> 16) if squared else max(gap, int16(-gap)))
+
+
+@_inlined
+def _capped_sum(total: Any, term: Any) -> Any:
+    """It stops at its largest."""
+    return uint16(total + min(uint16(term), uint16(~total)))
+
+
+@_inlined
 def _rough_distances(
     leaves: np.ndarray, leaf: int, queries: np.ndarray, q: int, squared: bool, scan: np.ndarray
 ) -> Any:
     """Fill `scan`, and return its least. The casts keep all of it in 16-bit vector instructions."""
     scan[:] = 0
-    for i in range(queries.shape[1]):
-        value = queries[q, i]
+    rough, query, in_fours = leaves[leaf], queries[q], queries.shape[1] // 4 * 4
+    for i in range(0, in_fours, 4):  # `scan` is then read and written a quarter as often.
+        a, b, c, d = query[i], query[i + 1], query[i + 2], query[i + 3]
         for slot in range(len(scan)):
-            gap = int16(leaves[leaf, i, slot] - value)
-            term = int16((int32(gap) * int32(gap)) >> 16) if squared else max(gap, int16(-gap))
-            scan[slot] += min(uint16(term), uint16(~scan[slot]))  # The sum stops at its largest.
+            # Two terms always fit in 16 bits.
+            first = _term(rough[i, slot], a, squared) + _term(rough[i + 1, slot], b, squared)
+            second = _term(rough[i + 2, slot], c, squared) + _term(rough[i + 3, slot], d, squared)
+            scan[slot] = _capped_sum(_capped_sum(scan[slot], first), second)
+    for i in range(in_fours, len(query)):
+        value = query[i]
+        for slot in range(len(scan)):
+            scan[slot] = _capped_sum(scan[slot], _term(rough[i, slot], value, squared))
     least = uint16(65535)
     for slot in range(len(scan)):
         least = min(least, scan[slot])
