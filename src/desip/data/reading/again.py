@@ -171,4 +171,5 @@ class Reading:
                     examples.setdefault(name, f"'{found.iloc[0]}' in row {found.index[0]}")
         for name, count in (+counts).items():
             what = _novelty(self.styles[name], name in by_century)
-            yield f"Column '{name}' has {counted(count, 'row')} with {what}, such as {examples[name]}."
+            rows = counted(count, "row")
+            yield f"Column '{name}' has {rows} with {what}, such as {examples[name]}."

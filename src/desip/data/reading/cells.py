@@ -43,14 +43,14 @@ class Cells:
 
         codes = pd.factorize(text)[0]
         distinct = text.iloc[np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))]
-        self._first_rows = pd.Series(distinct.index[codes], text.index)
+        self._rows, self._codes = text.index, codes
         self.counts = pd.Series(np.bincount(codes), distinct.index)
         distinct = distinct.str.strip()
-        words = distinct[~distinct.str.slice(-1).str.isdigit()]
-        blank = words.str.lower().isin(MISSING) | words.str.fullmatch(NO_AMOUNT, case=False)
-        distinct = distinct.drop(words.index[blank])
+        if len(words := distinct[~distinct.str.slice(-1).str.isdigit().to_numpy(bool)]):
+            blank = words.str.lower().isin(MISSING) | words.str.fullmatch(NO_AMOUNT, case=False)
+            distinct = distinct.drop(words.index[blank])
         # The texts that must be read if the column holds amounts.
-        self.text = distinct[~distinct.str.lower().isin(self.missing)]
+        self.text = distinct[~distinct.str.lower().isin(self.missing)] if missing else distinct
 
     def refuse(self, where: pd.Series, problem: str) -> InputError:
         row = where.idxmax()
@@ -68,7 +68,7 @@ class Cells:
 
     def spread(self, parsed: pd.Series, typed: pd.Series) -> pd.Series:
         """The whole column, from the values of `text` and those of `typed`."""
-        whole = parsed.reindex(self._first_rows.to_numpy()).set_axis(self._first_rows.index)
+        whole = pd.Series(parsed.reindex(self.counts.index).array.take(self._codes), self._rows)
         return (pd.concat([whole, typed]) if len(typed) else whole).reindex(self.column.index)
 
     def written(self) -> pd.Series:

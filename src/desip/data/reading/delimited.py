@@ -105,9 +105,9 @@ def split_cells(text: Lines, separator: str, quote: str, in_pieces: bool) -> Ite
     size = rows_in_piece(longest.count(separator) + 1, len(longest)) if in_pieces else None
     rows, done = _rows(text, separator, quote), 0
     while piece := list(islice(rows, size)):
-        widths = [width for _, width in piece]
+        lines, widths = [row for row, _ in piece], [width for _, width in piece]
         grid = pd.read_csv(
-            io.BytesIO("".join(f"{row}\n" for row, _ in piece).encode()),
+            io.BytesIO("\n".join([*lines, ""]).encode()),
             sep=separator,
             engine="c" if separator.isascii() else "python",
             quotechar=quote,
@@ -117,5 +117,5 @@ def split_cells(text: Lines, separator: str, quote: str, in_pieces: bool) -> Ite
             skip_blank_lines=False,
             skipinitialspace=True,
         )
-        del piece
+        del piece, lines
         yield grid.set_axis(range(done, done := done + len(widths))), widths

@@ -111,6 +111,8 @@ class Numerals:
     def _check_units(self, trained: Style | None) -> None:
         """A currency may come and go, and new rows may omit a unit that does not scale them."""
         unit = (trained and trained.unit) or self.unit
+        if self.units.empty and unit != "%":
+            return
         other = (self.units != unit).reindex(self.digits.index, fill_value=False)
         if unit == "%" or (trained is None and len(self.lettered)):
             bare = self.digits.drop(self.units.index)  # As in 950 beside 12k.
@@ -146,4 +148,6 @@ class Numerals:
         digits = self.digits.str.replace("." if mark == "," else ",", "")
         digits = digits.str.replace(",", ".") if mark == "," else digits
         numbers = digits.astype("float64[pyarrow]").astype(float)
+        if self.units.empty:
+            return numbers
         return numbers.mask(numbers.index.isin(self.units.index[self.units == "%"]), numbers / 100)

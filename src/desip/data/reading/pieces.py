@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 # Reading a piece takes about 200 MB. Each column costs a fixed time per piece, hence the floor.
@@ -90,7 +91,7 @@ class Pieces:
 
     def drop(self, rows: Collection[int]) -> "Pieces":
         """Without these rows, and without the pieces that then have none."""
-        rest = self.map(lambda piece: piece[~piece.index.isin(rows)]) if len(rows) else self
+        rest = self.map(partial(_without, rows)) if len(rows) else self
         indices = [index[~index.isin(rows)] if len(rows) else index for index in self.indices]
         kept = [place for place, index in enumerate(indices) if len(index)] or [0]
         return Pieces([rest.loaders[place] for place in kept], [indices[place] for place in kept])
@@ -105,15 +106,18 @@ class Pieces:
     def rows(self, rows: Collection[int]) -> pd.DataFrame:
         """In the order of the file."""
         wanted = zip(self.loaders, (index.isin(rows) for index in self.indices), strict=True)
-        return pd.concat(
-            [load()[own] for load, own in wanted if own.any()] or [next(iter(self))[:0]]
-        )
+        found = [load().take(np.flatnonzero(own)) for load, own in wanted if own.any()]
+        return pd.concat(found) if found else next(iter(self))[:0]
 
     def row(self, row: int) -> pd.Series:
         return self.rows([row]).iloc[0]
 
     def whole(self) -> pd.DataFrame:
         return joined(list(self))
+
+
+def _without(rows: Collection[int], piece: pd.DataFrame) -> pd.DataFrame:
+    return piece[~dropped] if (dropped := piece.index.isin(rows)).any() else piece
 
 
 def _changed(
