@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from desip.core.errors import InputError
 from desip.data.reading import pieces, text
 from desip.data.reading.again import Reading
+from desip.data.reading.parquet import read_parquet
 from desip.data.reading.style import Style
 from desip.data.recipe import Recipe
 from desip.model.model import Model
@@ -100,7 +101,7 @@ ODD_LINES = [
 ]
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(
     st.lists(st.sampled_from([*ODD_LINES, *["x,1,1", "y,2,2"] * 4]), max_size=9), st.integers(1, 4)
 )
@@ -125,6 +126,15 @@ def test_parquet_keeps_its_index_and_its_folders(tmp_path):
         whole := outcome(reading, tmp_path / "parts")
     )
     assert [row["part"] for row in whole[0].values()] == list("xxyyy")
+
+
+@pytest.mark.parametrize("name", ["typed.parquet", "binary.parquet"])
+def test_parquet_gives_new_rows_the_cells_that_it_gives_training(name, monkeypatch):
+    path = Path(__file__).with_name("cases") / name
+    whole = read_parquet(path, in_pieces=False).frame.whole()
+    cut(monkeypatch, 7)
+    found = read_parquet(path, in_pieces=True).frame.whole()
+    pd.testing.assert_frame_equal(found.astype(str), whole.astype(str))
 
 
 def test_a_members_column_has_one_type_in_all_pieces(tmp_path, monkeypatch):

@@ -1,6 +1,7 @@
 """`to_sklearn` gives the same predictions without desip, or says why it cannot."""
 
 import pickle
+import re
 import subprocess
 import sys
 from functools import cache
@@ -45,6 +46,7 @@ from desip import (
     SelectionRegressor,
 )
 from desip.core.errors import InputError
+from running import ROOT
 from samples import houses
 
 ARRAY, AMOUNTS = make_friedman1(600, 5, noise=2, random_state=0)
@@ -335,3 +337,8 @@ def test_a_pruned_forest_runs_in_onnx_runtime(name):
     np.testing.assert_allclose(found[-1].reshape(ours[-1].shape), ours[-1], atol=1e-5)
     if options:
         np.testing.assert_array_equal(found[0], ours[0])
+
+
+def test_the_example_of_serving():
+    (block,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/serving.md").read_text(), re.S)
+    exec(block, {})

@@ -1,5 +1,6 @@
 """`desip predict`."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -40,6 +41,7 @@ def predict(
     from desip.model.storage import load
     from desip.report.export import as_csv
 
+    gc.freeze()  # Reading makes many objects, and each search among them would visit the modules.
     if trust:
         sys.path.append(str(Path.cwd()))
     loaded = load(model, trust or [])

@@ -4,11 +4,15 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import chain, count, islice
 from operator import eq
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from desip.core.errors import InputError
 from desip.data.names import plain
@@ -72,8 +76,11 @@ def _rows(text: Lines, separator: str, quote: str) -> Iterator[tuple[str, int]]:
             spanned.append(line)
             yield line
 
-    usual = {shape(line) for line in _sample(text) if line.count(quote) % 2 == 0}
-    usual = {one for one in usual if len(one) == max(map(len, usual))}
+    @cache
+    def usual() -> set[tuple[bool, ...]]:
+        shapes = {shape(line) for line in _sample(text) if line.count(quote) % 2 == 0}
+        return {one for one in shapes if len(one) == max(map(len, shapes))}
+
     for number, line in enumerate(lines := iter(text), 1):
         if quote not in line and separator != " ":  # Counting is much faster than parsing.
             yield line, line.count(separator) + 1
@@ -81,7 +88,10 @@ def _rows(text: Lines, separator: str, quote: str) -> Iterator[tuple[str, int]]:
         spanned: list[str] = []
         try:
             width = len(next(_reader(spanning(chain([line], lines)), separator, quote)))
-            if len(spanned) > 1 and sum(shape(one) in usual for one in spanned) > len(spanned) / 2:
+            if (
+                len(spanned) > 1
+                and sum(shape(one) in usual() for one in spanned) > len(spanned) / 2
+            ):
                 raise csv.Error("it holds other rows")
         except csv.Error as error:
             raise InputError(
@@ -100,22 +110,32 @@ def are_row_names(text: Lines, separator: str, cells: pd.Series) -> bool:
     return separator != "," and any(all(map(eq, cells, map(str, count(one)))) for one in (0, 1))
 
 
+def _grid(rows: list[str], separator: str, quote: str, width: int) -> pd.DataFrame:
+    text = "\n".join([*rows, ""])
+    if quote not in text and separator != " ":  # Splitting is much faster than parsing.
+        cells = pc.split_pattern(pa.array(rows, pa.large_string()), separator)
+        cells = pc.list_slice(cells, 0, width, return_fixed_size_list=True).values
+        places = np.arange(0, len(cells), width)
+        return pd.DataFrame({at: pd.array(cells.take(places + at), "str") for at in range(width)})
+    return pd.read_csv(
+        io.BytesIO(text.encode()),
+        sep=separator,
+        engine="c" if separator.isascii() else "python",
+        quotechar=quote,
+        names=range(width),
+        dtype="str",
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+    )
+
+
 def split_cells(text: Lines, separator: str, quote: str, in_pieces: bool) -> Iterator[Grid]:
     longest = max(_sample(text), key=len)
     size = rows_in_piece(longest.count(separator) + 1, len(longest)) if in_pieces else None
     rows, done = _rows(text, separator, quote), 0
     while piece := list(islice(rows, size)):
-        lines, widths = [row for row, _ in piece], [width for _, width in piece]
-        grid = pd.read_csv(
-            io.BytesIO("\n".join([*lines, ""]).encode()),
-            sep=separator,
-            engine="c" if separator.isascii() else "python",
-            quotechar=quote,
-            names=range(max(1, *widths)),
-            dtype="str",
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-        )
-        del piece, lines
+        widths = [width for _, width in piece]
+        grid = _grid([row for row, _ in piece], separator, quote, max(1, *widths))
+        del piece
         yield grid.set_axis(range(done, done := done + len(widths))), widths

@@ -24,11 +24,16 @@ def _pattern(decimal: str) -> str:
     return rf"[-+]?(?:(?:{whole})(?:{mark}[0-9]*)?|{mark}[0-9]+)(?:[eE][-+]?[0-9]+)?"
 
 
+def _against_commas(text: pd.Series) -> list[int]:
+    """The row of one of the first texts that a decimal comma does not fit, if there is any."""
+    fits = re.compile(_pattern(",")).fullmatch
+    return next(([row] for row, cell in text[:_GLANCE].items() if not fits(cell)), [])
+
+
 def _fits(text: pd.Series) -> dict[str, pd.Series]:
-    point, comma = text.str.fullmatch(_pattern(".")), _pattern(",")
-    if point.all() and not text[:_GLANCE].str.fullmatch(comma).all():
+    if (point := text.str.fullmatch(_pattern("."))).all() and _against_commas(text):
         return {".": point}  # The usual case, which needs no second pass.
-    return {".": point, ",": text.str.fullmatch(comma)}
+    return {".": point, ",": text.str.fullmatch(_pattern(","))}
 
 
 def _digits_and_units(text: pd.Series) -> tuple[pd.Series, pd.Series]:
@@ -81,14 +86,11 @@ class Numerals:
     def telling(self) -> list[int]:
         """A few rows that show all that bears on how the others are read."""
         digits, units = self.digits, self.units.drop_duplicates().index[:2]
-        comma = (
-            self.fits[","] if "," in self.fits else digits[:_GLANCE].str.fullmatch(_pattern(","))
-        )
-        signs = [~self.fits["."], ~comma]
+        signs = [~fits for fits in self.fits.values()]
         if len(self.marks) > 1:
             pointed = digits.str.contains(".", regex=False)
             signs += [pointed, digits.str.contains(","), ~pointed & (digits.str.len() > 1)]
-        return [*first_rows(*signs), *units]
+        return [*first_rows(*signs), *_against_commas(digits), *units]
 
     def are_codes(self) -> bool:
         """Whether they are codes that would not survive as numbers, such as 007."""

@@ -8,8 +8,11 @@ import pyarrow as pa
 from pyarrow import dataset, parquet
 
 from desip.data.columns import as_pandas
+from desip.data.reading import pieces
 from desip.data.reading.pieces import Pieces, rows_in_piece
 from desip.data.reading.raw import Raw
+
+_BUFFER = 2**16  # For each column. Without one, a row group is read whole.
 
 
 def _is_scalar(kind: pa.DataType) -> bool:
@@ -18,23 +21,36 @@ def _is_scalar(kind: pa.DataType) -> bool:
     return not (pa.types.is_nested(kind) or "binary" in str(kind))
 
 
-def _batches(parts: parquet.ParquetDataset, size: int) -> Iterator[pa.Table]:
-    """Pages are read as they are needed, since one row group may hold the whole table."""
-    lazily = dataset.ParquetFragmentScanOptions(use_buffered_stream=True, pre_buffer=False)
-    waiting = parts.schema.empty_table()
-    for part in parts.fragments:
-        for batch in part.to_batches(
-            parts.schema,
-            batch_size=size,
-            batch_readahead=0,
-            fragment_scan_options=lazily,
-            use_threads=False,
-        ):
-            if len(waiting) and len(waiting) + len(batch) > size:
-                yield waiting
-                waiting = parts.schema.empty_table()
-            waiting = pa.Table.from_batches([*waiting.to_batches(), batch], parts.schema)
-    yield waiting
+def _batches(part: dataset.ParquetFileFragment, schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    """With the folder's columns. A data set's own scanner would read far ahead."""
+    keys = dataset.get_partition_keys(part.partition_expression)
+    with parquet.ParquetFile(part.path, buffer_size=_BUFFER, pre_buffer=False) as file:
+        own = set(schema.names) & set(file.schema_arrow.names)
+        written = sum(group.total_byte_size for group in part.row_groups)
+        size = rows_in_piece(len(schema), written // max(1, file.metadata.num_rows))
+        for batch in file.iter_batches(size, columns=sorted(own), use_threads=False):
+            columns = [
+                batch[field.name].cast(field.type)
+                if field.name in own
+                else pa.repeat(pa.scalar(keys.get(field.name), field.type), len(batch))
+                for field in schema
+            ]
+            yield pa.record_batch(columns, schema=schema)
+
+
+def _pieces(parts: parquet.ParquetDataset, other: list[str]) -> Iterator[pa.Table]:
+    """Small parts are joined, since each piece costs a fixed time."""
+    schema = pa.schema(
+        [one for one in parts.schema if one.name not in other], parts.schema.metadata
+    )
+    waiting, count = list[pa.RecordBatch](), 0
+    for batch in (batch for part in parts.fragments for batch in _batches(part, schema)):
+        if count and count + len(batch) > pieces.FEWEST_ROWS:
+            yield pa.Table.from_batches(waiting, schema)
+            waiting, count = [], 0
+        waiting.append(batch)
+        count += len(batch)
+    yield pa.Table.from_batches(waiting, schema)
 
 
 def _counters(parts: parquet.ParquetDataset) -> dict[str, range]:
@@ -55,10 +71,9 @@ def read_parquet(path: Path, in_pieces: bool) -> Raw[Pieces]:
 
     def frames() -> Iterator[pd.DataFrame]:
         done, counters = 0, _counters(parts)
-        size = rows_in_piece(len(parts.schema))
-        for table in _batches(parts, size) if in_pieces else [parts.read()]:
+        for table in _pieces(parts, other) if in_pieces else [parts.read().drop_columns(other)]:
             table.validate(full=True)
-            frame, rows = as_pandas(table.drop_columns(other)), slice(done, done + len(table))
+            frame, rows = as_pandas(table), slice(done, done + len(table))
             for name, numbers in counters.items():
                 frame.index = pd.Index(numbers[rows], name=name)
             named = [name for name in frame.index.names if name and name not in frame]

@@ -58,6 +58,7 @@ def _levels(encoder: FrameEncoder, variable: int, levels: list[str]) -> Pipeline
     values[:, variable] = [*level_codes(pd.Series(spellings, dtype="str"), levels), np.nan]
     inputs = encoder.encoder.unscaled().transform(values)[:, encoder.encoder.variable == variable]
     return make_pipeline(
+        step(np.asarray, dtype=object),
         step(pd.DataFrame),
         step(methodcaller("astype", "str")),
         OneHotEncoder(categories=[np.array([*spellings, np.nan], object)]),
