@@ -44,7 +44,8 @@ def outcome(reading, path, rows=None):
 def read_alike(reading, lines, rows):
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, "new.csv")).write_text("\n".join(lines), "utf-8")
-        assert outcome(reading, path, rows) == (whole := outcome(reading, path))
+        whole = outcome(reading, path)
+        assert outcome(reading, path, rows) == whole
     return whole
 
 
