@@ -111,6 +111,10 @@ CASES = {
         SelectionClassifier(forest(), "greedy"),
         *(FRAME, THREE, VotingClassifier),
     ),
+    "budget": lambda: (
+        SelectionRegressor(forest(RandomForestRegressor), {"method": "full", "budget": 3}),
+        *(FRAME, AMOUNTS, RandomForestRegressor),
+    ),
     "threshold": lambda: (
         PrunedClassifier(forest(max_depth=4), size=4, scoring="balanced_accuracy"),
         *(FRAME, TWO, LogisticRegression),

@@ -19,7 +19,7 @@ from desip.estimators.serving.members import plain_member
 from desip.estimators.serving.parts import impossible, step
 from desip.pools.adapter import AsArray
 from desip.pools.members import Member
-from desip.selection.evidence import Choice, Fixed, Tilted
+from desip.selection.evidence import Choice, Fixed, Tilted, Within
 
 
 class _Inspector(pickle.Pickler):
@@ -48,10 +48,12 @@ def _static(ensemble: Ensemble) -> tuple[Ensemble, Choice]:
             "the members of the pool 'mixed' are desip's own",
             "Select from scikit-learn's models, or from the pool 'trees' or 'networks'",
         )
-    if not isinstance(chooser := ensemble.chooser.plain(), Fixed):
-        kind = type(chooser.chooser if isinstance(chooser, Tilted) else ensemble.chooser)
+    chooser = ensemble.chooser
+    while isinstance(chooser, Within | Tilted):
+        chooser = chooser.chooser
+    if not isinstance(chooser.plain(), Fixed):
         raise impossible(
-            f"its method, {kind.__name__}, chooses anew for each row",
+            f"its method, {type(chooser).__name__}, chooses anew for each row",
             "Use a static method such as 'greedy', 'stacking' or pruning",
         )
     small = ensemble.keep(np.flatnonzero(ensemble.used))
