@@ -15,6 +15,7 @@ import numpy as np
 from desip.core.arrays import blocks, count_rows, take_rows
 from desip.core.folds import Sampling, validation_rows
 from desip.core.metrics import find_metric
+from desip.core.progress import between
 from desip.core.targets import as_votes
 from desip.data.effects import Supervision
 from desip.data.splits import tying_rows
@@ -250,12 +251,15 @@ def fit_ensemble(
     kinds = encoder.kinds(X) if encoder and pool.native else None
     fed = fed if table is None else table
     training = Training(fed, y, labels, variable, seed, threads, sampling, kinds=kinds)
-    members, known = train_pool(pool, training, holds_out(pool, method))
+    trained = 0.0 if given else 0.85 if pool.native else 0.5  # About its share of the time.
+    with between(0, trained):
+        members, known = train_pool(pool, training, holds_out(pool, method))
     if members.classes is not None and by_label:  # Fitted members may know more classes.
         classes, targets = members.classes, np.searchsorted(members.classes, y)
     evidence = known.evidence(inputs, targets, sampling, find_metric(scoring, classes, targets))
     costs = method.budget and costs_of(method.budget, members, fed)
-    selector = fit_selector(method, evidence, seed, threads, costs)
+    with between(trained, 1):
+        selector = fit_selector(method, evidence, seed, threads, costs)
     return Ensemble(
         members,
         selector,

@@ -1,5 +1,3 @@
-import io
-import sys
 from dataclasses import replace
 
 import numpy as np
@@ -12,9 +10,10 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 import desip
 from desip.core.folds import TESTS, TRAINS, Sampling
+from desip.core.progress import listening
 from desip.core.trees.growing import grow
 from desip.core.trees.sums import Trees, descend
-from desip.pools.mixed import boosting, networks, progress, training
+from desip.pools.mixed import boosting, networks, training
 from desip.pools.mixed.features import View
 from desip.pools.mixed.lesson import Lesson
 from desip.pools.mixed.linear import _PENALTIES, Linear
@@ -317,16 +316,8 @@ def test_it_is_saved_as_plain_arrays_and_can_be_frozen(tmp_path, classify):
         np.testing.assert_allclose(found, expected, rtol=1e-6)
 
 
-@pytest.mark.parametrize("terminal", [False, True])
-def test_only_a_terminal_is_shown_progress(monkeypatch, terminal):
-    stream = io.StringIO()
-    stream.isatty = lambda: terminal
-    monkeypatch.setattr(sys, "stderr", stream)
-    monkeypatch.setattr(progress, "QUIET_SECONDS", 0)
-    trained(*noisy_line(20))
-    shown = stream.getvalue()
-    if terminal:
-        assert "Training member 8 of 8, small networks: stage 1, " in shown
-        assert shown.split("\r")[-2].isspace()
-    else:
-        assert not shown
+def test_progress_rises_steadily_to_the_end():
+    shares = []
+    with listening(shares.append):
+        trained(*noisy_line(20))
+    assert len(shares) > 16 and shares == sorted(shares) and shares[-1] == 1

@@ -1,9 +1,12 @@
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import zipfile
+from contextlib import suppress
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -161,3 +164,22 @@ def test_the_wheel_carries_all_that_a_run_needs(tmp_path):
     for text in (first, second):
         assert f"Report: {tmp_path}/a b/results/my_houses_a1/report.html" in text
     assert (tmp_path / "site/desip/report/published/desip_tables.csv").exists()
+
+
+@pytest.mark.parametrize("words", [["fit"], ["run", "--repeats=1", "--method=greedy"]])
+def test_a_terminal_is_shown_one_bar(tmp_path, words):
+    houses().to_csv(tmp_path / "houses.csv", index=False)
+    command = [Path(sys.executable).with_name("desip"), *words, "houses.csv", "--target=price"]
+    ours, theirs = os.openpty()
+    options = {"cwd": tmp_path, "env": os.environ | {"TERM": "xterm"}, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*command, "--pool=networks"], stderr=theirs, **options) as process:
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError):  # That is how a terminal ends.
+            while chunk := os.read(ours, 4096):
+                shown += chunk
+        assert b"Used 60 rows" in process.stdout.read()
+    os.close(ours)
+    frames = re.split(r"[\r\n]+", re.sub(r"\x1b\[[\d;?]*\w", "", shown.decode()).strip())
+    assert process.returncode == 0 and "100%" in frames[-1]
+    assert all(re.fullmatch(r"(Fitting|Comparing) .* \d+% \S+ left", frame) for frame in frames)

@@ -29,5 +29,8 @@ def progress_bar(title: str) -> Iterator[None]:
         speed_estimate_period=float("inf"),  # Steps are too unlike for the recent speed to tell.
     ) as bar:
         task = bar.add_task(title, total=1)
-        with listening(lambda share: bar.update(task, completed=share)):
+        # A method that is fitted twice, as under a budget, reports twice. The bar waits meanwhile.
+        with listening(
+            lambda share: bar.update(task, completed=max(share, bar.tasks[0].completed))
+        ):
             yield

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from typer import Option
 
+from desip.cli.bar import progress_bar
 from desip.cli.options import (
     ALL_CORES,
     BudgetOption,
@@ -91,10 +92,8 @@ def fit(
 
     if configfile or is_import_path(scoring):
         sys.path.append(str(Path.cwd()))
-    config, table = (
-        parse_config(with_built_in(definitions_in(configfile))),
-        load_table(file, recipe),
-    )
+    config = parse_config(with_built_in(definitions_in(configfile)))
+    table = load_table(file, recipe)
     identity = Identity.of(file, table.target, file_digest(file), out.parent, recipe.sheet)
     check_destination(out, identity, list(table.frame))
     print(reading_report(file.name, table.describe(), scoring), flush=True)
@@ -106,17 +105,18 @@ def fit(
     chosen = chosen.within(named_budget if budget is None else budget, read_costs(costs))
     (pool,) = pools_for(recipe, [pool] if pool else None, [default_pool(chosen, table.task)])
     members = from_columns(table.given) if table.given else find_pool(pool, table.task, config)
-    ensemble = fit_ensemble(
-        table.frame,
-        table.targets,
-        table.classes,
-        members,
-        chosen,
-        seed,
-        cores,
-        sampling=sampling_of(table.keys),
-        scoring=scoring,
-    )
+    with progress_bar("Fitting"):
+        ensemble = fit_ensemble(
+            table.frame,
+            table.targets,
+            table.classes,
+            members,
+            chosen,
+            seed,
+            cores,
+            sampling=sampling_of(table.keys),
+            scoring=scoring,
+        )
     plain = ensemble.plain()
     reading = table.reading.only(plain.columns)
     model = Model(plain, reading, from_file=True, log_target=recipe.log_target)

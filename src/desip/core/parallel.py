@@ -5,10 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
+from itertools import count
 from threading import Lock
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+from desip.core.progress import listener
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -36,6 +39,21 @@ def thread_map(work: Callable[[Item], Result], items: Sequence[Item], threads: i
         return [work(item) for item in items]
     with ThreadPoolExecutor(threads) as workers:
         return list(workers.map(_configured(work), items))
+
+
+def counted_map(
+    work: Callable[[Item], Result], items: Sequence[Item], threads: int
+) -> list[Result]:
+    """As `thread_map`, where the items are all of the current work, and each counts as progress."""
+    tell, done, lock = listener(), count(1), Lock()
+
+    def counted(item: Item) -> Result:
+        result = work(item)
+        with lock:
+            tell(next(done) / len(items))
+        return result
+
+    return thread_map(counted, items, threads)
 
 
 def together(threads: int, *tasks: Callable[[], Any]) -> list[Any]:

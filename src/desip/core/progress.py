@@ -12,13 +12,18 @@ _listener: ContextVar[Listener] = ContextVar("listener", default=lambda share: N
 
 
 @contextmanager
-def listening(listener: Listener) -> Iterator[None]:
+def listening(tell: Listener) -> Iterator[None]:
     before = _listener.get()
-    _listener.set(listener)
+    _listener.set(tell)
     try:
         yield
     finally:
         _listener.set(before)
+
+
+def listener() -> Listener:
+    """The current work's. Other threads have none, so it must be handed to them."""
+    return _listener.get()
 
 
 def reach(share: float) -> None:

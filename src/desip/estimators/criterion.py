@@ -3,13 +3,12 @@
 from typing import Any
 
 from desip.estimators.selecting import SelectingClassifier, Static
-from desip.estimators.serving.mixin import Exportable
 from desip.selection.criteria import MEASURES
 from desip.selection.method import Method
 from desip.selection.registry import by_criterion
 
 
-class CriterionClassifier(Exportable, Static, SelectingClassifier):
+class CriterionClassifier(Static, SelectingClassifier):
     """Select voters by a mix of accuracy and diversity that a GA learns for the data at hand.
 
     The method is that of Löfström, Johansson and Boström. Two thirds of the rows train the pool,

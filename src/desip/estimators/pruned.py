@@ -8,7 +8,6 @@ from desip.core.errors import InputError
 from desip.core.targets import Task
 from desip.estimators.inputs import check_count
 from desip.estimators.selecting import SelectingClassifier, SelectingRegressor, Static
-from desip.estimators.serving.mixin import Exportable
 from desip.selection.method import Method
 from desip.selection.registry import METHODS, ORDERINGS, pruning, under_desip
 from desip.selection.sizes import Size
@@ -22,7 +21,7 @@ def _pruning(method: str | Callable, task: Task, size: Size) -> Method:
     return found.with_settings(size=size)
 
 
-class PrunedRegressor(Exportable, Static, SelectingRegressor):
+class PrunedRegressor(Static, SelectingRegressor):
     """Order a pool of regressors once, and average the first members.
 
     Parameters
@@ -78,7 +77,7 @@ class PrunedRegressor(Exportable, Static, SelectingRegressor):
         return _pruning(self.method, self._task, self.size)
 
 
-class PrunedClassifier(Exportable, Static, SelectingClassifier):
+class PrunedClassifier(Static, SelectingClassifier):
     """Order a pool of classifiers once, and let the first members vote.
 
     Parameters
@@ -139,7 +138,7 @@ class PrunedClassifier(Exportable, Static, SelectingClassifier):
         return replace(_pruning(self.method, self._task, self.size), votes=self.voting == "hard")
 
 
-class DESIPRegressor(Exportable, SelectingRegressor):
+class DESIPRegressor(SelectingRegressor):
     """Prune anew for each row, by the order archived for its nearest training row.
 
     This is Dynamic Ensemble Selection and Instantaneous Pruning (Dias and Windeatt).

@@ -107,6 +107,18 @@ class Selecting(EnsembleEstimator):
         twin.__dict__ = deepcopy(self.__dict__, memo)
         return twin
 
+    def to_sklearn(self) -> Any:
+        """The selected members as a fitted scikit-learn model that needs no desip.
+
+        It is a forest or a voting ensemble where one can predict the same, in a pipeline if the
+        pool has steps, and it shares nothing with the pool. A method that chooses anew for each
+        row, and members that only desip can call, raise an error.
+        """
+        from desip.estimators.serving.export import to_sklearn  # It loads much of scikit-learn.
+
+        check_is_fitted(self)
+        return to_sklearn(self.ensemble_, self.reading_.kinds if self.reading_ else {})
+
     def _choices(self, X: Any) -> Iterator[Choice]:
         X = self._checked(X)
         return self.ensemble_.choices(X)

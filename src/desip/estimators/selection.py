@@ -4,14 +4,13 @@ from typing import Any
 
 from desip.core.errors import InputError, unknown
 from desip.estimators.selecting import Selecting, SelectingClassifier, SelectingRegressor
-from desip.estimators.serving.mixin import Exportable
 from desip.selection.evidence import Selector
 from desip.selection.method import Method
 from desip.selection.oracle import refuse_oracle
 from desip.selection.registry import METHODS
 
 
-class _AnyMethod(Exportable, Selecting):
+class _AnyMethod(Selecting):
     def __init__(
         self,
         pool: Any = None,

@@ -17,3 +17,4 @@ _SHARED: dict[str, Learner] = {
 }
 FOR_AMOUNTS = _SHARED | {"small networks": SmallNetworks(n_networks=2, hidden=8)}
 FOR_CLASSES = _SHARED | {"wide network": Network(hidden=(128,), sparsity=0.3)}
+EFFORTS = {"forest": 0.2, "linear": 0.1}  # For the progress bar. The others take about 1 each.

@@ -1,8 +1,8 @@
 """Train each member on every fold, and stop its folds together."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -10,19 +10,20 @@ from desip.core.arrays import typical_size
 from desip.core.errors import InputError
 from desip.core.folds import Fold, Sampling, derive_seed, leave_rows_out
 from desip.core.parallel import serial_blas, thread_map
+from desip.core.progress import over, reach
 from desip.data.effects import Supervision
 from desip.pools.members import Member, Members
 from desip.pools.mixed.features import Features
 from desip.pools.mixed.lesson import Learner, Lesson, Stage
 from desip.pools.mixed.losses import Absolute, Link, Logistic, Loss, Squared
 from desip.pools.mixed.members import Bagged, Viewer, calendar_is_nominal, with_calendar
-from desip.pools.mixed.portfolio import FOR_AMOUNTS, FOR_CLASSES
-from desip.pools.mixed.progress import progress
+from desip.pools.mixed.portfolio import EFFORTS, FOR_AMOUNTS, FOR_CLASSES
 from desip.pools.outputs import PoolOutputs
 from desip.pools.pool import Training
 
 _PATIENCE = 3  # Stages without a gain.
 _LEAST_GAIN = 1e-4  # Of the loss. Less is not worth the time, or the room in the file.
+_USUAL_STAGES = 8  # For the progress bar: a member is about half done after so many.
 _REFITS = 2  # With the forward folds, these cost about as much as five plain folds.
 
 
@@ -61,9 +62,7 @@ class _Course:
     weights: np.ndarray
     threads: int
 
-    def member(
-        self, learner: Learner, seed: int, say: Callable[..., None]
-    ) -> tuple[Bagged, np.ndarray]:
+    def member(self, learner: Learner, seed: int) -> tuple[Bagged, np.ndarray]:
         """With its outputs on the tested rows.
 
         All folds stop at one stage. If each chose its own, its rows would flatter it more.
@@ -71,7 +70,7 @@ class _Course:
         loss = Squared() if learner.least_squares else self.loss
         lowest, n_stages = np.inf, 0
         for done, stages in enumerate(_in_step(learner, self.lessons, loss, seed, self.threads), 1):
-            say(f"stage {done}")
+            reach(done / (done + _USUAL_STAGES))
             scores = np.hstack([stage.scores for stage in stages])
             losses = self.weights * loss.by_row(scores, self.wanted).astype(float)
             if (value := losses.mean()) < lowest - _LEAST_GAIN * typical_size(losses) or done == 1:
@@ -80,16 +79,13 @@ class _Course:
                 break
         if self.refits:
             again = _in_step(learner, self.refits, loss, seed, self.threads)
-            for done, stages in zip(range(1, n_stages + 1), again, strict=False):
-                say(f"stage {done} of {n_stages} on all rows")
+            for stages in islice(again, n_stages):
                 best = stages
         member = Bagged([stage.model() for stage in best], self.link, isinstance(loss, Logistic))
         return member, self.link.outputs(tested, member.log_odds)
 
 
-def _train(
-    training: Training, absolute: bool, say: Callable[..., None]
-) -> tuple[Members, PoolOutputs]:
+def _train(training: Training, absolute: bool) -> tuple[Members, PoolOutputs]:
     y, sampling, seed, classes = training.y, training.sampling, training.seed, training.classes
     kinds, classify = np.asarray(training.kinds), classes is not None
     values = with_calendar(training.X, dates := np.flatnonzero(kinds == "date"))
@@ -97,7 +93,6 @@ def _train(
     link = Link.of(y, 0 if classes is None else len(classes), absolute)
 
     def prepared(fold: Fold) -> tuple[Features, Lesson]:
-        say("Preparing the folds")
         own = sampling[fold.train]
         supervision = Supervision(y[fold.train], classify, seed, own)
         features, view = Features.fit(values[fold.train], nominal, supervision)
@@ -116,9 +111,8 @@ def _train(
     course = _Course(link, loss, lessons, refits, *judges, training.threads)
 
     portfolio, members, outputs = FOR_CLASSES if classify else FOR_AMOUNTS, [], []
-    for place, (name, learner) in enumerate(portfolio.items(), 1):
-        title = f"Training member {place} of {len(portfolio)}, {name}:"
-        member, own = course.member(learner, derive_seed(seed, name), partial(say, title))
+    for name, learner in over(portfolio.items(), [EFFORTS.get(name, 1) for name in portfolio]):
+        member, own = course.member(learner, derive_seed(seed, name))
         members.append(Member(name, member))
         outputs.append(own[tested.argsort()].astype(np.float32 if classify else float))
     return (
@@ -133,8 +127,8 @@ def train_mixed(training: Training, absolute: bool = False) -> tuple[Members, Po
     rows = slice(None) if validation is None else ~validation
     X, y, sampling = training.X[rows], training.y[rows], training.sampling[rows]
     taught = replace(training, X=X, y=y, sampling=sampling)
-    with serial_blas(), progress() as say:
-        members, known = _train(taught, absolute, say)
+    with serial_blas():
+        members, known = _train(taught, absolute)
     if validation is None:
         return members, known
     return members, PoolOutputs.validated(members.outputs(training.X), validation)
