@@ -7,14 +7,18 @@ byte, the first bin, and the number of bins, which is 0 if the node passes all i
 
 import numpy as np
 from numba import float32, njit, uint8, uint32
+from numba.extending import register_jitable
 
 # Sums may be reordered, and so vectorised.
 _kernel = njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+# A step compiles sooner than a kernel. Unless it is inlined, the process that compiles it runs
+# another copy than those that load it from the cache, and rounds differently.
+_step = register_jitable(fastmath=True, error_model="numpy", forceinline=True)
 _SUMS = 3  # Of slopes, of curvatures, and of rows.
 _WITH_GAPS, _WITHOUT_GAPS, _ONE_LEVEL = range(3)  # The kinds of range.
 
 
-@_kernel
+@_step
 def _merge(n_bins: int, stride: float, shift: float, merged: np.ndarray, firsts: np.ndarray) -> int:
     """Merge every `stride` bins but that of the gaps, and count what is left."""
     count, border = 0, 2 + shift * stride
@@ -28,7 +32,7 @@ def _merge(n_bins: int, stride: float, shift: float, merged: np.ndarray, firsts:
     return count
 
 
-@_kernel
+@_step
 def _accumulate(
     sums: np.ndarray,
     bins: np.ndarray,
@@ -54,7 +58,7 @@ def _accumulate(
             by_bin[end, cell] += by_bin[end - 1, cell]
 
 
-@_kernel
+@_step
 def _choose(
     sums: np.ndarray,
     firsts: np.ndarray,
@@ -104,6 +108,51 @@ def _choose(
 
 
 @_kernel
+def _grow(
+    bins: np.ndarray,
+    layout: np.ndarray,
+    rows: np.ndarray,
+    slopes: np.ndarray,
+    curvatures: np.ndarray,
+    columns: np.ndarray,
+    shifts: np.ndarray,
+    cuts: float,
+    symmetric: bool,
+    fewest: float,
+    penalty: float,
+    tests: np.ndarray,
+    scratch: tuple[np.ndarray, ...],
+) -> int:
+    """Fill the first `tests`, and count them."""
+    room, gains, chosen, merged, firsts, nodes = scratch
+    depth, done, width = len(columns), 0, 1
+    for level in range(depth):
+        slope, curvature = slopes[level % len(slopes)], curvatures[level % len(slopes)]
+        for node in range(width):
+            gains[0, node] = chosen[0, node] = chosen[1, node] = chosen[2, node] = 0
+        for place in range(columns.shape[1]):
+            column = columns[level, place]
+            n_bins, gaps, nominal = layout[column, 0], layout[column, 1] > 0, layout[column, 2] > 0
+            stride = 1.0 if nominal or n_bins - 2 < cuts else (n_bins - 2) / cuts
+            count = _merge(n_bins, stride, shifts[level, place], merged, firsts)
+            sums = room[: (count + 1) * _SUMS * width].reshape(count + 1, _SUMS, width)
+            _accumulate(sums, bins[column], merged, rows, nodes, slope, curvature)
+            limits = float32(fewest), float32(penalty)
+            _choose(sums, firsts, column, gaps, nominal, symmetric, *limits, gains, chosen)
+        below = 0
+        for node in range(width):
+            tests[done + node, 0], tests[done + node, 1] = chosen[0, node], chosen[0, node] >> 8
+            tests[done + node, 2], tests[done + node, 3] = chosen[1, node], chosen[2, node]
+            chosen[3, node] = below
+            below += 1 + (chosen[2, node] > 0)
+        for row in range(len(rows) if level + 1 < depth else 0):
+            node = nodes[row]
+            beyond_first = uint8(bins[chosen[0, node], rows[row]] - chosen[1, node])
+            nodes[row] = chosen[3, node] + (beyond_first < chosen[2, node])
+        done, width = done + width, below
+    return done
+
+
 def grow(
     bins: np.ndarray,
     layout: np.ndarray,
@@ -123,34 +172,15 @@ def grow(
     candidates. A number is tried at about `cuts` thresholds, which its entry in `shifts` moves.
     A `symmetric` tree has one test for all the nodes of a level.
     """
-    depth = len(columns)
-    widest = min(2 ** (depth - 1), max(1, len(rows) // fewest))
-    tests, done, width = np.empty((depth * widest, 4), np.uint8), 0, 1
-    room = np.empty(256 * _SUMS * widest, np.float32)
+    # Arrays are made here, and numbers given one type, because Numba compiles each variant anew.
+    widest = min(2 ** (len(columns) - 1), max(1, len(rows) // fewest))
+    tests, room = (
+        np.empty((len(columns) * widest, 4), np.uint8),
+        np.empty(256 * _SUMS * widest, "f4"),
+    )
     gains, chosen = np.empty((2, widest), np.float32), np.empty((4, widest), np.uint32)
     merged, firsts = np.empty(256, np.uint32), np.empty(256, np.uint32)
-    nodes = np.zeros(len(rows), np.uint32)
-    for level in range(depth):
-        slope, curvature = slopes[level % len(slopes)], curvatures[level % len(slopes)]
-        for node in range(width):
-            gains[0, node] = chosen[0, node] = chosen[1, node] = chosen[2, node] = 0
-        for place, column in enumerate(columns[level]):
-            n_bins, gaps, nominal = layout[column, 0], layout[column, 1] > 0, layout[column, 2] > 0
-            stride = 1.0 if nominal else max(1.0, (n_bins - 2) / cuts)
-            count = _merge(n_bins, stride, shifts[level, place], merged, firsts)
-            sums = room[: (count + 1) * _SUMS * width].reshape(count + 1, _SUMS, width)
-            _accumulate(sums, bins[column], merged, rows, nodes, slope, curvature)
-            limits = float32(fewest), float32(penalty)
-            _choose(sums, firsts, column, gaps, nominal, symmetric, *limits, gains, chosen)
-        below = 0
-        for node in range(width):
-            tests[done + node, 0], tests[done + node, 1] = chosen[0, node], chosen[0, node] >> 8
-            tests[done + node, 2], tests[done + node, 3] = chosen[1, node], chosen[2, node]
-            chosen[3, node] = below
-            below += 1 + (chosen[2, node] > 0)
-        for row in range(len(rows) if level + 1 < depth else 0):
-            node = nodes[row]
-            beyond_first = uint8(bins[chosen[0, node], rows[row]] - chosen[1, node])
-            nodes[row] = chosen[3, node] + (beyond_first < chosen[2, node])
-        done, width = done + width, below
-    return tests[:done].copy()
+    scratch = room, gains, chosen, merged, firsts, np.zeros(len(rows), np.uint32)
+    sample = bins, layout, rows, slopes, curvatures, columns, shifts
+    count = _grow(*sample, float(cuts), symmetric, float(fewest), float(penalty), tests, scratch)
+    return tests[:count].copy()

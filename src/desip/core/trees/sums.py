@@ -49,14 +49,16 @@ def fit_leaves(
     nodes = np.empty(bins.shape[1], np.uint32)
     n_leaves = descend(tests, depth, bins, nodes)[1]
     values = np.empty((len(scores), n_leaves), np.float32)
+    sums = np.empty((n_leaves, 2))
     for output in range(len(scores)):
-        sums = np.zeros((n_leaves, 2))
+        for leaf in range(n_leaves):
+            sums[leaf, 0] = sums[leaf, 1] = 0
         for row in range(slopes.shape[1]):
             sums[nodes[row], 0] += slopes[output, row]
             sums[nodes[row], 1] += curvatures[output, row]
         for leaf in range(n_leaves):
             step = rate * sums[leaf, 0] / (sums[leaf, 1] + penalty)
-            values[output, leaf] = min(limit, max(-limit, step))
+            values[output, leaf] = limit if step > limit else -limit if step < -limit else step
         for row in range(len(nodes)):
             scores[output, row] += values[output, nodes[row]]
     return values
