@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression, Ridge
 
 import desip
 from desip.core.folds import TESTS, TRAINS, Sampling
+from desip.core.losses import Absolute, Logistic, Squared
 from desip.core.progress import listening
 from desip.core.trees.growing import grow
 from desip.core.trees.sums import Trees, descend
@@ -17,7 +18,6 @@ from desip.pools.mixed import boosting, networks, training
 from desip.pools.mixed.features import View
 from desip.pools.mixed.lesson import Lesson
 from desip.pools.mixed.linear import _PENALTIES, Linear
-from desip.pools.mixed.losses import Absolute, Logistic, Squared
 from desip.pools.mixed.members import with_calendar
 from desip.pools.mixed.portfolio import FOR_AMOUNTS, FOR_CLASSES
 from desip.pools.pool import Training

@@ -7,11 +7,11 @@ from math import ceil, log
 
 import numpy as np
 
+from desip.core.losses import Logistic, Loss
 from desip.core.trees.grower import Grower, Shape
 from desip.core.trees.sums import Trees
 from desip.pools.mixed.features import View
 from desip.pools.mixed.lesson import Learner, Lesson, Stage
-from desip.pools.mixed.losses import Logistic, Loss
 
 _MOST_VALUES = 2**19  # In one model's leaves: 2 MB.
 # These and the powers below were set on the design tables of benchmarks/automl.py.

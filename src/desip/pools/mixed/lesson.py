@@ -6,8 +6,8 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from desip.core.losses import Loss
 from desip.pools.mixed.features import View
-from desip.pools.mixed.losses import Loss
 from desip.pools.mixed.members import Scorer
 
 _USUAL_ROWS = 2400  # A fold of 3,000 rows, for which the learners' settings are given.

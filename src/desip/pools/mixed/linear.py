@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from desip.core.losses import Loss, Squared
 from desip.pools.mixed.features import View
 from desip.pools.mixed.lesson import Learner, Lesson, Stage
-from desip.pools.mixed.losses import Loss, Squared
 
 _PENALTIES = np.geomspace(3000, 0.005, 13)  # In rows.
 _STEPS = 15  # For each penalty, from the last one's solution.

@@ -8,7 +8,7 @@ import numpy as np
 from desip.core.arrays import blocks
 from desip.core.parallel import serial_blas
 from desip.pools.mixed.features import Features, View
-from desip.pools.mixed.losses import Link
+from desip.pools.mixed.link import Link
 
 _ROWS_IN_CACHE = 4096
 _FURTHEST_DAY = 1e9  # NumPy's dates reach further.

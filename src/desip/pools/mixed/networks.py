@@ -7,10 +7,10 @@ from itertools import count, islice, pairwise
 import numpy as np
 
 from desip.core.folds import Sampling
+from desip.core.losses import Loss
 from desip.pools import bag
 from desip.pools.mixed.features import View
 from desip.pools.mixed.lesson import Learner, Lesson, Stage
-from desip.pools.mixed.losses import Loss
 
 _REACH = 3  # Inputs are squeezed to within this many deviations, as in RealMLP (Holzmüller 2024).
 # These and the powers below were set on the design tables of benchmarks/automl.py.

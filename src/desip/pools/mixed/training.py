@@ -6,16 +6,17 @@ from itertools import islice
 
 import numpy as np
 
-from desip.core.arrays import typical_size
 from desip.core.errors import InputError
 from desip.core.folds import Fold, Sampling, derive_seed, leave_rows_out
+from desip.core.losses import Absolute, Logistic, Loss, Squared
 from desip.core.parallel import serial_blas, thread_map
 from desip.core.progress import over, reach
+from desip.core.stopping import best_stage
 from desip.data.effects import Supervision
 from desip.pools.members import Member, Members
 from desip.pools.mixed.features import Features
 from desip.pools.mixed.lesson import Learner, Lesson, Stage
-from desip.pools.mixed.losses import Absolute, Link, Logistic, Loss, Squared
+from desip.pools.mixed.link import Link
 from desip.pools.mixed.members import Bagged, Viewer, calendar_is_nominal, with_calendar
 from desip.pools.mixed.portfolio import EFFORTS, FOR_AMOUNTS, FOR_CLASSES
 from desip.pools.outputs import PoolOutputs
@@ -50,6 +51,10 @@ def _advance(run: Iterator[Stage]) -> Stage | None:
     return next(run, None)
 
 
+def _tested(stages: list[Stage]) -> np.ndarray:
+    return np.hstack([stage.scores for stage in stages])
+
+
 @dataclass(frozen=True)
 class _Course:
     """What all members share."""
@@ -63,20 +68,18 @@ class _Course:
     threads: int
 
     def member(self, learner: Learner, seed: int) -> tuple[Bagged, np.ndarray]:
-        """With its outputs on the tested rows.
-
-        All folds stop at one stage. If each chose its own, its rows would flatter it more.
-        """
+        """With its outputs on the tested rows."""
         loss = Squared() if learner.least_squares else self.loss
-        lowest, n_stages = np.inf, 0
-        for done, stages in enumerate(_in_step(learner, self.lessons, loss, seed, self.threads), 1):
-            reach(done / (done + _USUAL_STAGES))
-            scores = np.hstack([stage.scores for stage in stages])
-            losses = self.weights * loss.by_row(scores, self.wanted).astype(float)
-            if (value := losses.mean()) < lowest - _LEAST_GAIN * typical_size(losses) or done == 1:
-                lowest, n_stages, best, tested = value, done, stages, scores
-            if done - n_stages >= _PATIENCE:
-                break
+
+        def judged() -> Iterator[tuple[np.ndarray, list[Stage]]]:
+            runs = _in_step(learner, self.lessons, loss, seed, self.threads)
+            for done, stages in enumerate(runs, 1):
+                reach(done / (done + _USUAL_STAGES))
+                losses = loss.by_row(_tested(stages), self.wanted)
+                yield self.weights * losses.astype(float), stages
+
+        last, best = best_stage(judged(), _PATIENCE, _LEAST_GAIN)
+        n_stages, tested = last + 1, _tested(best)
         if self.refits:
             again = _in_step(learner, self.refits, loss, seed, self.threads)
             for stages in islice(again, n_stages):
