@@ -1,5 +1,8 @@
 """Generated inputs that several test files use."""
 
+from contextlib import contextmanager
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 from hypothesis import strategies as st
@@ -112,3 +115,13 @@ def predicted(n_rows=120, classes=None, seed=0):
         odds = np.exp(2 * truth + rng.normal(0, noise, truth.shape))
         frame[[f"pred_{name}_{label}" for label in classes]] = odds / odds.sum(1, keepdims=True)
     return frame
+
+
+@contextmanager
+def small_batches(in_cache, held):
+    """Small arrays are then batched and deferred as large ones are."""
+    with (
+        patch("desip.core.arrays._CELLS_IN_CACHE", in_cache),
+        patch("desip.core.deferred.MOST_HELD", held),
+    ):
+        yield

@@ -92,10 +92,10 @@ FAMILIES = [
 def test_a_ridge_judges_a_row_by_its_folds_training_rows(family, sampling):
     start = started(replace(regression_rows(0, 40, features=3), sampling=sampling))
     ridge, weights, scores = Ridge(*family(start)), start.rows.emphasis, start.scores[:, 0]
-    found, features = ridge.fit(start)[..., 0], ridge.basis.features(start.places)
+    found, features = ridge.fit(start)[..., 0].T, ridge.basis.features(start.places)
     kernel = features.T @ np.linalg.solve(ridge.penalty, features)
     targets, level = start.objective.wanted[:, 0], np.average(scores, weights=weights)
-    expected = np.zeros_like(found)
+    expected = np.zeros(found.shape)
     for train, test in start.folds:
         for pair, penalty in zip(expected.reshape(-1, 2, 40), PENALTIES, strict=True):
             system = kernel[train][:, train] + np.diag(penalty / weights[train])
@@ -116,7 +116,8 @@ def test_shares_under_log_loss_match_logistic_regression():
     rows = noisy_classes(classes=2)
     start = started(rows, "log")
     start.scores = 0 * start.scores
-    shares = fit_shares(0.3 * rows.inputs.T[..., None], start, np.zeros(2), signed=True)[0]
+    start.down, start.curvature = start.objective.slopes(start.scores)
+    shares = fit_shares(0.3 * rows.inputs[..., None], start, np.zeros(2), signed=True)[0]
     plain = LogisticRegression(C=1e9, fit_intercept=False).fit(rows.inputs, rows.targets)
     found = softmax(0.3 * rows.inputs @ shares[:, None])
     np.testing.assert_allclose(found, plain.predict_proba(rows.inputs), atol=0.02)
@@ -131,9 +132,9 @@ def test_what_predicts_new_rows_is_what_was_judged(maker, classes):
     start = started(rows)
     maker = maker() or Ridge(*lines(start.places))
     changes = maker.fit(start)
-    shares = np.linspace(0.2, 0.05, len(changes))
+    shares = np.linspace(0.2, 0.05, changes.shape[1])
     found = sum(part.predict(start.places) for part in maker.blended(shares))
-    judged = np.tensordot(shares, changes, 1)
+    judged = shares @ changes
     assert np.linalg.norm(found - judged) < 0.3 * np.linalg.norm(judged)
 
 

@@ -15,7 +15,15 @@ import numpy as np
 
 from desip.core.errors import InputError
 from desip.core.importing import is_import_path
-from desip.core.targets import Task, as_votes, correctness, event_of, residuals, within_range
+from desip.core.targets import (
+    Task,
+    as_votes,
+    correctness,
+    event_of,
+    residuals,
+    squared_errors,
+    within_range,
+)
 
 Measure = Callable[[np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 Reads = Literal["amounts", "probabilities", "ranks", "labels"]
@@ -33,8 +41,7 @@ _OF_AN_EVENT = (
 
 
 def _mse(predictions: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    errors = residuals(predictions, targets).reshape(*predictions.shape[:2], -1)
-    return weights @ np.einsum("nkc,nkc->nk", errors, errors) / weights.sum()
+    return weights @ squared_errors(predictions, targets) / weights.sum()
 
 
 def _rmse(predictions: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> np.ndarray:

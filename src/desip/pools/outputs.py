@@ -6,15 +6,23 @@ from typing import Self
 
 import numpy as np
 
-from desip.core.arrays import batches
+from desip.core.deferred import mapped
 from desip.core.folds import Fold, Sampling
 from desip.core.metrics import Metric
 from desip.selection.evidence import Evidence, Rows
 
 
+def _filled(outputs: np.ndarray, unseen: np.ndarray) -> np.ndarray:
+    mask = unseen.reshape(*unseen.shape, *[1] * (outputs.ndim - 2))
+    return np.where(mask, outputs, outputs.mean(axis=1, where=mask, keepdims=True))
+
+
 @dataclass(frozen=True)
 class PoolOutputs:
-    """`Evidence` as plain arrays, with row indices for the rows. What is unknown is empty."""
+    """`Evidence` as plain arrays, with row indices for the rows. What is unknown is empty.
+
+    Large outputs may be deferred.
+    """
 
     held_rows: np.ndarray
     held_out: np.ndarray
@@ -63,11 +71,7 @@ class PoolOutputs:
             rows, outputs, unseen = rows[judged], outputs[judged], unseen[judged]
         else:
             unseen[~judged] = True  # A row that all members saw has nothing better.
-        mask = unseen.reshape(*unseen.shape, *[1] * (outputs.ndim - 2))
-        held_out = np.empty(outputs.shape, outputs.dtype)
-        for part in batches(len(outputs), outputs[0].size):
-            average = outputs[part].mean(axis=1, where=mask[part], keepdims=True)
-            held_out[part] = np.where(mask[part], outputs[part], average)
+        held_out = mapped(_filled, outputs, unseen)
         return cls(rows, held_out, rows, outputs, unseen, rank_in_sample)
 
     def evidence(

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from desip.core.arrays import batches, equal_weights
+from desip.core.targets import as_wanted, averaged
 from desip.selection.evidence import Choice, Evidence, Rows
 
 _CLEARLY = 3  # Standard errors.
@@ -15,7 +16,7 @@ _ROWS_PER_LOG_ODDS = 1  # That a move must put right.
 
 def _class_weights(average: np.ndarray, rows: Rows) -> np.ndarray | None:
     """Those under which the pool expects each class as often as it occurs. None if it does."""
-    weights, wanted = rows.emphasis, np.eye(average.shape[1])[rows.targets]
+    weights, wanted = rows.emphasis, as_wanted(rows.targets, rows.outputs)
     excess = weights[:, None] * (average - wanted)
     units = rows.sampling.units(len(rows))
     by_unit = np.array([np.bincount(units, column) for column in excess.T])
@@ -36,7 +37,7 @@ def keeping_balance(evidence: Evidence) -> Evidence:
     rows = evidence.held_out
     if evidence.metric or rows.outputs.ndim == 2:
         return evidence
-    average = np.einsum("m,nmc->nc", equal_weights(evidence.weights), rows.outputs)
+    average = averaged(rows.outputs, equal_weights(evidence.weights))
     if (by_class := _class_weights(average, rows)) is None:
         return evidence
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from desip.core.arrays import batches, equal_weights
 from desip.core.metrics import METRICS
-from desip.core.targets import residuals
+from desip.core.targets import as_wanted, residuals
 from desip.selection.balance import keeping_balance, tilted
 from desip.selection.evidence import Choice, Evidence, Rows, StaticSelector
 
@@ -94,8 +94,10 @@ class Stacking(StaticSelector):
             self.choice = FullPool().fit(evidence).choice  # No row can judge another.
             return self
         outputs, emphasis = rows.outputs, rows.emphasis
-        wanted = rows.targets if outputs.ndim == 2 else np.eye(outputs.shape[2])[rows.targets]
-        centre, level = (np.average(one, axis=0, weights=emphasis) for one in (outputs, wanted))
+        wanted = as_wanted(rows.targets, outputs).reshape(outputs[:, 0].shape)
+        centre, level = (
+            np.einsum("n,n...->...", equal_weights(emphasis), one) for one in (outputs, wanted)
+        )
 
         def products(among: np.ndarray) -> np.ndarray:
             """Of the members and, last, the target."""

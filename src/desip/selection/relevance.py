@@ -49,7 +49,7 @@ def directions(
 def relevant_features(rows: Rows, seed: int) -> np.ndarray:
     """The fewest inputs that carry most of the variation in the pool's average."""
     rows = rows[np.random.default_rng(seed).permutation(len(rows))[:SAMPLE]]
-    average = rows.outputs.mean(axis=1).reshape(len(rows), -1)
+    average = np.mean(rows.outputs, axis=1).reshape(len(rows), -1)
     slopes = relevance(rows.inputs, average)
     # A refit without the idle inputs is sharper.
     slopes *= relevance(rows.inputs * slopes, average)

@@ -6,6 +6,7 @@ from numbers import Integral, Real
 import numpy as np
 
 from desip.core.arrays import batches, equal_weights
+from desip.core.deferred import by_batches
 from desip.core.errors import InputError
 from desip.core.metrics import SQUARED_ERROR
 from desip.selection.evidence import Choice, Evidence, Rows
@@ -37,12 +38,13 @@ def curve(
 
     `score` takes rows x sizes (x classes) predictions. `weights` are the members' own, if any.
     """
-    orders = np.reshape(orders, (-1, outputs.shape[1]))
+    outputs, orders = np.asarray(outputs), np.reshape(orders, (-1, outputs.shape[1]))
     own = np.ones((1, orders.shape[1])) if weights is None else weights[orders]
     own = own.reshape(*own.shape, *[1] * (outputs.ndim - 2))
     rows, sizes, total, found = np.arange(len(outputs))[:, None], own.cumsum(axis=1), 0.0, []
     for part in batches(outputs.shape[1], outputs[:, 0].size):
-        sums = total + (outputs[rows, orders[:, part]] * own[:, part]).cumsum(axis=1)
+        sums = outputs[rows, orders[:, part]] * own[:, part]
+        sums = np.add(total, sums.cumsum(axis=1, out=sums), out=sums)
         total = sums[:, -1:]
         found.append(score(sums / sizes[:, part]))
     return np.concatenate(found, axis=-1)
@@ -65,7 +67,9 @@ def best_size(losses: np.ndarray, evidence: Evidence) -> int:
     if evidence.out_of_bag is not None:
         # Filled-in outputs are averages, which makes a few members look steadier than they are.
         n_members, outputs = evidence.n_members, evidence.held_out.outputs[:10_000]
-        variance = outputs.var(axis=1, dtype=float).sum() / len(outputs)
+        variance = by_batches(lambda some: some.var(axis=1, dtype=float), outputs).sum() / len(
+            outputs
+        )
         hidden = variance * (n_members / np.arange(1, n_members + 1) - 1) / max(1, n_members - 1)
         squared, own = squared + hidden, own * (1 + hidden / np.maximum(squared, 1e-300))
     # Counts of mistakes often tie.

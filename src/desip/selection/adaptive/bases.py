@@ -19,7 +19,7 @@ def lines(places: Places) -> tuple[Lines, np.ndarray]:
 
 def ramps(places: Places, importance: np.ndarray) -> tuple[Ramps, np.ndarray]:
     """The knots are the quantiles of the most important inputs."""
-    chosen, sample = np.argsort(-importance)[:RAMPED_INPUTS], places[:SCALING_ROWS]
+    chosen, sample = np.argsort(-importance)[:RAMPED_INPUTS], places.without_leads()[:SCALING_ROWS]
     knots = np.quantile(sample.inputs[:, chosen], np.linspace(0, 1, RAMPS + 1), axis=0).T
     rises = np.diff(knots) > 1e-9
     owner = np.nonzero(rises)[0]

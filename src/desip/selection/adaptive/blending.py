@@ -7,6 +7,7 @@ import numpy as np
 from desip.core.folds import Fold
 from desip.core.metrics import Smooth
 from desip.core.parallel import thread_map
+from desip.core.targets import averaged
 from desip.selection.adaptive import bases
 from desip.selection.adaptive.boosting import Boosting
 from desip.selection.adaptive.leak import leaks
@@ -15,7 +16,7 @@ from desip.selection.adaptive.parts.weights import Leash
 from desip.selection.adaptive.regions import find_centres, fit_regions
 from desip.selection.adaptive.ridge import Ridge
 from desip.selection.adaptive.settling import settle
-from desip.selection.adaptive.shares import fit_shares
+from desip.selection.adaptive.shares import fit_shares, side_by_side
 from desip.selection.adaptive.stack import Stack
 from desip.selection.adaptive.start import Candidates, Start
 from desip.selection.evidence import Evidence
@@ -67,10 +68,10 @@ def _blended(
     start: Start, moved: np.ndarray, makers: list[Candidates], threads: int
 ) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
     """The shares of the regions and of each maker, and what these two do to unseen rows."""
-    regional = start.scale.scores(start.base + moved) - start.scores
-    proposed = [regional[None], *thread_map(lambda one: one.fit(start), makers, threads)]
-    ends, changes = np.cumsum([*map(len, proposed)]), np.concatenate(proposed, dtype="f4")
+    regional = (start.scale.scores(start.base + moved) - start.scores).astype(np.float32)
+    proposed = [regional[:, None], *thread_map(lambda one: one.fit(start), makers, threads)]
+    ends, changes = np.cumsum([one.shape[1] for one in proposed]), side_by_side(*proposed)
     del proposed
-    shares, by_row = fit_shares(changes, start, np.full(len(changes), PENALTY))
-    change = np.einsum("nk,kns->ns", by_row[:, 1:], changes[1:])
+    shares, by_row = fit_shares(changes, start, np.full(ends[-1], PENALTY))
+    change = averaged(changes, by_row * (np.arange(ends[-1]) > 0))  # All but the regions'.
     return np.split(shares, ends[:-1]), by_row[:, :1].clip(max=1) * moved, change

@@ -1,8 +1,12 @@
 """A correction by boosted trees. The folds grow in step, so one number of rounds suits them all."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from desip.core.arrays import batches
 from desip.core.folds import Fold, leave_rows_out
+from desip.core.stopping import best_stage
 from desip.core.trees.binning import Binning
 from desip.core.trees.grower import Grower, Shape
 from desip.core.trees.sums import Trees
@@ -25,33 +29,43 @@ class _Course:
         depth = int(np.clip(np.log2(len(start.rows) / ROWS_PER_LEAF), 1, DEPTH))
         shape = Shape(depth, CUTS, COLUMNS, min(0.5, SEARCHED_ROWS / n_train))
         self.grower = Grower(bins.take(rows, axis=1), n_train, layout, shape, start.rng)
-        self.scores, self.objective = start.scores[fold.train], start.objective[fold.train]
-        self.change = np.zeros((self.scores.shape[1], len(rows)), np.float32)
+        self.change = np.zeros((start.scores.shape[1], len(rows)), np.float32)
         self.trained, self.tested = np.hsplit(self.change, [n_train])
+        self.scores, self.train = start.scores, fold.train
+        parts = batches(n_train, 8 * len(self.change))
+        self.parts = [(part, start.objective[fold.train[part]]) for part in parts]
 
     def advance(self, penalty: float) -> None:
-        down, curvature = self.objective.slopes(self.scores + self.trained.T)
         slopes, curvatures = np.empty((2, *self.trained.shape), np.float32)
-        slopes[:], curvatures[:] = down.T, curvature
+        for part, objective in self.parts:
+            scores = self.scores.take(self.train[part], axis=0) + self.trained[:, part].T
+            down, curvatures[:, part] = objective.slopes(scores)
+            slopes[:, part] = down.T
         self.grower.add(slopes, curvatures, penalty, RATE, np.inf, self.change)
+
+
+def _rounds(
+    start: Start, courses: list[_Course], penalty: float
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The tested rows' losses and changes, from before the first round."""
+    objective = start.objective[start.tested]
+    for done in range(ROUNDS + 1):
+        for course in courses if done else []:
+            course.advance(penalty)
+        change = np.hstack([course.tested for course in courses]).T
+        scores = start.scores.take(start.tested, axis=0)
+        scores += change
+        yield objective.emphasis * objective.losses(scores), change
 
 
 class Boosting:
     def fit(self, start: Start) -> np.ndarray:
-        binning, n_rows = Binning.fit(columns(start.places[:BINNED_ROWS])), len(start.rows)
-        bins, layout = binning.bins(columns(start.places)), binning.layout([])
-        judging = serving = [_Course(start, fold, bins, layout) for fold in start.folds]
-        penalty = PENALTY * float(start.objective.slopes(start.scores)[1].mean())
-        scores, objective = start.scores[start.tested], start.objective[start.tested]
-
-        best, rounds, done = np.zeros_like(scores), 0, 0
-        lowest = objective.emphasis @ objective.losses(scores)
-        while (done := done + 1) <= min(ROUNDS, rounds + PATIENCE):
-            for course in judging:
-                course.advance(penalty)
-            change = np.hstack([course.tested for course in judging]).T
-            if (loss := objective.emphasis @ objective.losses(scores + change)) < lowest:
-                lowest, best, rounds = loss, change, done
+        every, n_rows = columns(start.places), len(start.rows)
+        binning = Binning.fit([column[:BINNED_ROWS] for column in every])
+        bins, layout = binning.bins(every), binning.layout([])
+        serving = [_Course(start, fold, bins, layout) for fold in start.folds]
+        penalty = PENALTY * float(start.curvature.mean())
+        rounds, best = best_stage(_rounds(start, serving, penalty), PATIENCE)
 
         # The folds' trees together serve new rows, unless they missed some rows.
         if leave_rows_out(start.folds, n_rows):
@@ -60,8 +74,8 @@ class Boosting:
                 serving[0].advance(penalty)
         self.binning, self.rounds, self.depth = binning, rounds, serving[0].grower.shape.depth
         self.grown = [(one.grower.tests, one.grower.values) for one in serving]
-        changes = np.zeros((1, *start.scores.shape), np.float32)
-        changes[0, start.tested] = best
+        changes = np.zeros((n_rows, 1, best.shape[1]), np.float32)
+        changes[start.tested, 0] = best
         return changes
 
     def blended(self, shares: np.ndarray) -> list[Part]:

@@ -15,7 +15,8 @@ _CLEARLY, _MOSTLY = 5.5, 0.2  # In standard errors, and as a share of the pairs.
 
 def leaks(places: Places, outputs: np.ndarray, wanted: np.ndarray) -> bool:
     """Whether some member, between near rows, mostly falls where the target rises."""
-    places, outputs, wanted = places[:_SAMPLE], outputs[:_SAMPLE], wanted[:_SAMPLE]
+    places, outputs = places.without_leads()[:_SAMPLE], np.asarray(outputs[:_SAMPLE])
+    wanted = wanted[:_SAMPLE].astype(float)
     line = places.trend.sum(axis=1)
     distances = np.where(line == line[:, None], np.inf, 0)
     for view in (places.points, places.trend):  # Near in the inputs, and then in the scores too.

@@ -4,23 +4,12 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from desip.core.arrays import blocks
-from desip.core.folds import Fold
+from desip.core.deferred import deferred
 from desip.selection.adaptive.parts.blend import Part
-from desip.selection.adaptive.parts.curves import Basis, Correction, Linear
+from desip.selection.adaptive.parts.curves import ROWS_IN_CACHE, Basis, Correction, Linear
 from desip.selection.adaptive.start import Start
 
 PENALTIES = (0.01, 0.1, 1, 10)
-_ROWS_IN_CACHE = 512
-
-
-def _alike(folds: list[Fold], n_rows: int) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Sets of rows that train the same folds, each with a mask of those folds."""
-    trains, kinds = np.zeros((len(folds), n_rows), bool), np.zeros(n_rows, int)
-    for mask, fold in zip(trains, folds, strict=True):
-        mask[fold.train] = True
-        kinds = np.unique(2 * kinds + mask, return_inverse=True)[1]
-    sets = (np.flatnonzero(kinds == kind) for kind in range(kinds.max() + 1))
-    return [(rows, trains[:, rows[0]]) for rows in sets]
 
 
 class Ridge:
@@ -30,43 +19,60 @@ class Ridge:
         self.basis, self.penalty = basis, penalty
 
     def fit(self, start: Start) -> np.ndarray:
-        self.start, places, scores, folds = start, start.places, start.scores, start.folds
-        down, curvature = start.objective.slopes(scores)
-        self.level = np.average(scores, axis=0, weights=curvature)
-        steps, centred = down / curvature[:, None], scores - self.level
-        columns, size = np.hstack([steps, steps + centred]), len(self.penalty)
+        self.start, self.places, scores = start, start.places.without_leads(), start.scores
+        self.level = start.curvature @ scores / start.curvature.sum()
+        products = self._products()
+        self.whole = products[-1].copy()
+        self.by_fold = [
+            np.hstack([self._solved(own, one) for one in PENALTIES]) for own in products[:-1]
+        ]
+        return deferred(self._changes, (len(scores), 2 * len(PENALTIES), scores.shape[1]))
 
-        products = np.zeros((len(folds) + 1, size, size + columns.shape[1]))
-        for alike, trained in _alike(folds, len(scores)):
+    def _products(self) -> np.ndarray:
+        """For each fit, of the features with themselves, with the step, and with where it leads."""
+        start, size = self.start, len(self.penalty)
+        products = np.zeros((len(start.trains), size + 2 * len(self.level), size))
+        for alike, fits in start.alike:
             total = np.zeros(products.shape[1:])
-            for rows in (alike[part] for part in blocks(len(alike), _ROWS_IN_CACHE)):
-                features, root = self.basis.features(places[rows]), np.sqrt(curvature[rows])
+            for rows in (alike[part] for part in blocks(len(alike), ROWS_IN_CACHE)):
+                root = np.sqrt(start.curvature[rows])
+                features = self.basis.features(self.places[rows])
                 features *= root
-                total[:, :size] += features @ features.T
-                total[:, size:] += features @ (columns[rows] * root[:, None])
-            for fit in np.flatnonzero([*trained, True]):
+                steps = start.down[rows].T / root
+                sides = np.vstack([steps, steps + (start.scores[rows] - self.level).T * root])
+                total[:size] += features @ features.T
+                total[size:] += sides @ features.T
+            for fit in fits:
                 products[fit] += total
-        *by_fold, whole = map(self._solved, products)
-        self.solution = whole.reshape(size, -1, scores.shape[1])
+        products[:, range(size), range(size)] *= 1 + 1e-11
+        return products
 
-        changes = np.zeros((self.solution.shape[1], *scores.shape), np.float32)
-        for solution, (_, test) in zip(by_fold, folds, strict=True):
-            found = Correction(self.basis, solution).predict(places[test])
-            found = found.reshape(len(test), -1, scores.shape[1]).swapaxes(0, 1)
-            found[1::2] -= centred[test]
-            changes[:, test] = found
+    def _solved(self, products: np.ndarray, penalty: float) -> np.ndarray:
+        """Features x (2 x scores)."""
+        system = penalty * self.penalty
+        system += products[: len(system)]
+        _, solution, failed = dposv(system.T, products[len(system) :].T, True, overwrite_a=True)
+        return solution * (not failed)
+
+    def _changes(self, rows: np.ndarray) -> np.ndarray:
+        changes = np.zeros((len(rows), 2 * len(PENALTIES), len(self.level)), np.float32)
+        for fold, solution in enumerate(self.by_fold):
+            if len(own := np.flatnonzero(self.start.fold[rows] == fold)):
+                found = Correction(self.basis, solution).predict(self.places[rows[own]])
+                found = found.reshape(len(own), *changes.shape[1:])
+                found[:, 1::2] -= (self.start.scores[rows[own]] - self.level)[:, None]
+                changes[own] = found
         return changes
 
-    def _solved(self, products: np.ndarray) -> np.ndarray:
-        gram, sides = np.hsplit(products, [len(products)])
-        gram = gram + np.diag(1e-11 * gram.diagonal())
-        found = (dposv(gram + penalty * self.penalty, sides)[1:] for penalty in PENALTIES)
-        return np.hstack([solution * (not failed) for solution, failed in found])
-
     def blended(self, shares: np.ndarray) -> list[Part]:
-        pull, space = float(shares[1::2].sum()), self.start.space
+        size, pairs = len(self.penalty), shares.reshape(-1, 2)
+        solution = np.zeros((size, len(self.level)))
+        for penalty, pair in zip(PENALTIES, pairs, strict=True):
+            if pair.any():
+                solution += pair @ self._solved(self.whole, penalty).reshape(size, 2, -1)
+        pull, space = float(pairs[:, 1].sum()), self.start.space
         no_leads = np.zeros(self.start.places.leads.shape[1])
         return [
-            Correction(self.basis, shares @ self.solution),
+            Correction(self.basis, solution),
             Linear(no_leads, -pull / space.trend_scale, pull * (self.level - space.level)),
         ]

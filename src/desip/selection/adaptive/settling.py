@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from desip.core.deferred import by_batches
 from desip.selection.adaptive.parts.scales import Amounts, Scale
 from desip.selection.adaptive.start import Start
 from desip.selection.adaptive.trust import standard_error, trust
@@ -35,12 +36,13 @@ def settle(
 
     `moved` is added to the rows' predictions, and `change`, if there is one, to their scores.
     """
-    rows, folds, scale, base = start.rows, start.folds, start.scale, start.base
+    rows, folds, scale, base = start.bare_rows, start.folds, start.scale, start.base
     outputs, tested, average = start.outputs, start.tested, start.average
     among = rows[tested]
 
     def scores(step: float) -> np.ndarray:
-        return scale.scores(base + step * moved) + (0 if change is None else step * change)
+        found = by_batches(lambda base, moved: scale.scores(base + step * moved), base, moved)
+        return found if change is None else np.add(found, step * change, out=found)
 
     def losses(scores: np.ndarray) -> np.ndarray:
         return start.objective.losses(scores)[tested]
@@ -49,15 +51,17 @@ def settle(
     reached = scores(step)
     luck = _LUCK * standard_error(losses(reached), losses(scale.scores(average)), among)
 
-    ours = base + step * moved
-    if change is not None:
-        plain = scale.predictions(reached, outputs)
-        ours = plain.copy()
+    if change is None:
+        ours = base + step * moved
+    else:
+        plain = by_batches(scale.predictions, reached, outputs)
+        ours = plain.copy() if evidence.metric else plain
         for train, test in folds if evidence.metric else []:
             own = _tuned(scale, plain[train], rows[train], evidence)
-            ours[test] = own.predictions(reached[test], outputs[test])
+            ours[test] = by_batches(own.predictions, reached[test], outputs[test])
         scale = _tuned(scale, plain, rows, evidence)
-    both = np.stack([ours, average], axis=1)[tested]
-    left, whole = evidence.losses(both if rows.outputs.ndim == 3 else both[..., 0], among)
+    del reached
+    both = np.stack([ours[tested], average[tested]], axis=1)
+    left, whole = evidence.losses(both[..., 0] if isinstance(scale, Amounts) else both, among)
     gain = max(float(1 - left / whole), -1.0) if whole else 0.0
     return step, scale, max(gain - luck, min(gain, 0.0))

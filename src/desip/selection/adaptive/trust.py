@@ -45,4 +45,4 @@ def trust(ours: np.ndarray, before: np.ndarray, rows: Rows, mistakes: np.ndarray
     if len(gains) > _MOSTLY_APART * len(rows):
         return found * float(ndtr(sure))
     # Groups and periods differ in ways that the rows within them do not show.
-    return found * (1 - 1 / sure**2) if sure > 1 else 0.0
+    return found * (1 - sure**-2) if sure > 1 else 0.0

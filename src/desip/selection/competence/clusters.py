@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from desip.core.deferred import by_batches
 from desip.core.errors import InputError
 from desip.core.targets import correctness
 from desip.selection.competence.dynamic import Dynamic
@@ -29,7 +30,7 @@ class ByCluster(Dynamic):
     def learn(self, rows: Rows) -> None:
         if rows.outputs.ndim == 2:
             raise InputError("DES-Clustering is for classification.")
-        points, right = self.place(rows), correctness(rows.outputs, rows.targets)
+        points, right = self.place(rows), by_batches(correctness, rows.outputs, rows.targets)
         centres = _centres(points, rows.sampling.weights, self.seed)
         self.index = Neighbours(centres, self.euclidean)
         nearest, _ = self.index.query(points, 1)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from desip.core.deferred import by_batches
 from desip.core.errors import InputError
 from desip.core.targets import correctness
 from desip.selection.competence.records import support
@@ -48,7 +49,7 @@ class MetaDES(ByCompetence):
         )
         self.profiles.index_rows(rows)
         sample, neighbours, distances = self.own_regions(rows, len(rows))
-        right = correctness(rows.outputs, rows.targets)[sample]
+        right = by_batches(correctness, rows.outputs, rows.targets)[sample]
         verdicts = np.stack([~right, right]) * rows.emphasis[sample, None]
         counts, start = np.ones((2, 2 * self.n_near + self.n_alike + 2)), 0  # Laplace's smoothing.
         for region in self.in_batches(neighbours, distances, rows.outputs[sample]):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from desip.core.arrays import batches
+from desip.core.deferred import by_batches
 from desip.core.errors import InputError, unknown
 from desip.core.targets import correctness
 from desip.selection.competence.dynamic import Dynamic
@@ -44,11 +45,13 @@ class ByCompetence(Dynamic, Regional):
         self.check(classifies := rows.outputs.ndim == 3)
         self.index_rows(rows)
         self.targets, self.row_weights = rows.targets, rows.sampling.weights
-        self.record = np.ascontiguousarray(self.steps.record(rows.outputs, rows.targets))
+        self.record = np.ascontiguousarray(
+            by_batches(self.steps.record, rows.outputs, rows.targets)
+        )
         if classifies:
             self.class_sizes = np.bincount(rows.targets, rows.emphasis, rows.outputs.shape[2])
         if self.frienemy:
-            self.right = correctness(rows.outputs, rows.targets)
+            self.right = by_batches(correctness, rows.outputs, rows.targets)
 
     def weigh(self, inputs: np.ndarray, outputs: np.ndarray | None) -> np.ndarray:
         if outputs is None and self.consulted is not None:
@@ -69,7 +72,7 @@ class ByCompetence(Dynamic, Regional):
                 distances[rows],
                 np.ones(near.shape) if self.row_weights is None else self.row_weights[near],
                 self.record.take(near, axis=0),
-                np.empty(0) if outputs is None else outputs[rows],
+                np.empty(0) if outputs is None else np.asarray(outputs[rows]),
                 self.targets,
                 self.class_sizes,
                 self.seed,

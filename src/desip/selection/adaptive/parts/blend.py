@@ -4,22 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from desip.core.arrays import blocks
+from desip.core.arrays import batches
 from desip.core.parallel import serial_blas, thread_map
+from desip.core.targets import by_class
 from desip.selection.adaptive.parts.boosted import Boosted
 from desip.selection.adaptive.parts.curves import Correction, Linear
 from desip.selection.adaptive.parts.places import Space
 from desip.selection.adaptive.parts.scales import Scale
-from desip.selection.adaptive.parts.weights import Leash, Regions, by_class
+from desip.selection.adaptive.parts.weights import Leash, Regions
 from desip.selection.evidence import Choice, Chooser
 
-_ROWS_AT_ONCE = 2560
+_CELLS_OF_A_ROW = 400  # At least, for its place and its features.
 Part = Correction | Linear | Boosted
 
 
 def stand_ins(scores: np.ndarray, leads: np.ndarray) -> np.ndarray:
     """What places a row if it has no inputs."""
-    return np.hstack([scores, *leads.swapaxes(0, 1)])
+    return np.hstack([scores, np.asarray(leads).reshape(len(scores), -1)])
 
 
 @dataclass
@@ -48,8 +49,9 @@ class Blend(Chooser):
             own = by_class(outputs[rows])
             return self._choose(inputs[rows], own if called.all() else own[:, called])
 
+        parts = batches(len(inputs), max(_CELLS_OF_A_ROW, outputs[:1].size))
         with serial_blas():
-            found = thread_map(choose_from, blocks(len(inputs), _ROWS_AT_ONCE), self.threads)
+            found = thread_map(choose_from, parts, self.threads)
         weights = np.zeros(outputs.shape[:2])
         weights[:, called], offset = map(np.concatenate, zip(*found, strict=True))
         return Choice(weights, offset=offset[:, 0] if outputs.ndim == 2 else offset)

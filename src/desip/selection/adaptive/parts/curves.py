@@ -7,7 +7,7 @@ import numpy as np
 from desip.core.arrays import blocks
 from desip.selection.adaptive.parts.places import Places
 
-_ROWS_IN_CACHE = 512  # Their features stay in the processor's cache.
+ROWS_IN_CACHE = 512  # Their features stay in the processor's cache.
 
 
 class Lines:
@@ -63,7 +63,7 @@ class Correction:
     solution: np.ndarray  # Features x classes.
 
     def predict(self, places: Places) -> np.ndarray:
-        parts = (places[rows] for rows in blocks(len(places), _ROWS_IN_CACHE))
+        parts = (places[rows] for rows in blocks(len(places), ROWS_IN_CACHE))
         return np.vstack([self.basis.features(part).T @ self.solution for part in parts])
 
 

@@ -1,6 +1,6 @@
 """Where rows lie."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -19,6 +19,10 @@ class Places:
 
     def __getitem__(self, rows: slice | np.ndarray) -> "Places":
         return Places(self.inputs[rows], self.points[rows], self.trend[rows], self.leads[rows])
+
+    def without_leads(self) -> "Places":
+        """They may be deferred, and so dear to index."""
+        return replace(self, leads=np.empty((len(self), 0, 0)))
 
 
 @dataclass(frozen=True)

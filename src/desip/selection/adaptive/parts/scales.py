@@ -7,6 +7,7 @@ import numpy as np
 from scipy.linalg import helmert
 
 from desip.core.arrays import equal_weights
+from desip.core.losses import probabilities
 
 
 @dataclass(frozen=True)
@@ -27,16 +28,18 @@ class Amounts:
 
 
 @cache
-def contrasts(n_classes: int) -> np.ndarray:
+def contrasts(n_classes: int, precision: np.dtype) -> np.ndarray:
     """Orthonormal rows that sum to 0. Two classes need one score, which halves the work."""
-    return helmert(n_classes)
+    return helmert(n_classes).astype(precision)
+
+
+def class_scores(scores: np.ndarray) -> np.ndarray:
+    """Classes x rows, because sums over a short last axis are slow."""
+    return contrasts(scores.shape[1] + 1, scores.dtype).T @ scores.T
 
 
 def softmax(scores: np.ndarray) -> np.ndarray:
-    found = contrasts(scores.shape[1] + 1).T @ scores.T  # Sums over a short last axis are slow.
-    found -= found.max(axis=0)
-    np.exp(found, out=found)
-    return (found / found.sum(axis=0)).T
+    return probabilities(class_scores(scores)).T
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,7 @@ class Odds:
 
     def scores(self, outputs: np.ndarray) -> np.ndarray:
         logs = np.log(outputs + self.padding).reshape(-1, outputs.shape[-1])
-        basis = contrasts(logs.shape[1]).astype(logs.dtype)
+        basis = contrasts(logs.shape[1], logs.dtype)
         return (logs @ basis.T).reshape(*outputs.shape[:-1], len(basis))
 
     def predictions(self, scores: np.ndarray, outputs: np.ndarray) -> np.ndarray:

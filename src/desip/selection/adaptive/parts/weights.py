@@ -4,11 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from desip.core.arrays import equal_weights
-
-
-def by_class(outputs: np.ndarray) -> np.ndarray:
-    return outputs.reshape(*outputs.shape[:2], -1)
+from desip.core.arrays import batches, equal_weights
 
 
 def by_error(weights: np.ndarray, errors: np.ndarray, floor: float = 0.1) -> np.ndarray:
@@ -59,8 +55,12 @@ class Leash:
 
     @classmethod
     def of(cls, outputs: np.ndarray, level: float) -> "Leash":
-        centre = outputs[np.arange(len(outputs)), middle(outputs, level)]
-        return cls(np.abs(outputs - centre[:, None]).max(axis=0), level)
+        def longest(some: np.ndarray) -> np.ndarray:
+            centre = some[np.arange(len(some)), middle(some, level)]
+            return np.abs(some - centre[:, None]).max(axis=0)
+
+        parts = batches(len(outputs), outputs.shape[1])
+        return cls(np.max([longest(outputs[part]) for part in parts], axis=0), level)
 
     def pulled(self, outputs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The outputs as they count. Each is a share of its own, and the rest the middle one's."""
