@@ -11,8 +11,9 @@ from desip.core.arrays import take_rows
 from desip.core.folds import Fold
 from desip.pools.adapter import FORESTS, last_step, members_of
 from desip.pools.cloning import expected_draws, fitted, forest_of_groups, is_frozen
+from desip.pools.compact import compact_outputs
 from desip.pools.guard import check_labels, check_reproduces, check_task
-from desip.pools.limits import check_pool
+from desip.pools.limits import Load
 from desip.pools.members import Members
 from desip.pools.outputs import PoolOutputs
 from desip.pools.pool import Training
@@ -55,7 +56,8 @@ def _fit_and_judge(training: Training, pool: Any) -> tuple[Members, PoolOutputs]
 
     def adapt(model: Any, labels: np.ndarray | None = training.classes) -> Members:
         members = replace(members_of(model), threads=training.threads)
-        check_pool(len(members), len(y), 0 if labels is None else len(labels))
+        # For a pool whose parameters did not tell its size.
+        Load(len(members), len(y), 0 if labels is None else len(labels)).check()
         check_task(model, members, classifying=labels is not None)
         if labels is None:
             return members
@@ -76,7 +78,7 @@ def _fit_and_judge(training: Training, pool: Any) -> tuple[Members, PoolOutputs]
         return members, PoolOutputs.validated(members.outputs(X), validation)
     if is_frozen(pool):
         members = guarded(pool)
-        return members, PoolOutputs.unseen(members.outputs(X))
+        return members, PoolOutputs.unseen(compact_outputs(members, X))
 
     ensemble = last_step(pool)
     listed = isinstance(pool, list | tuple) or hasattr(ensemble, "estimators")
@@ -93,11 +95,11 @@ def _fit_and_judge(training: Training, pool: Any) -> tuple[Members, PoolOutputs]
         return members, known if listed else known.redrawn()
     if getattr(ensemble, "bootstrap", False) and (bagged := _bagged(pool, training)):
         members, in_sample = guarded(bagged[0]), getattr(ensemble, "ranked_in_sample", False)
-        outputs = members.outputs(X)
+        outputs = compact_outputs(members, X)
         return members, PoolOutputs.out_of_bag(outputs, bagged[1], in_sample, sampling.groups)
     held = sampling.held_out(len(y), sampling.parts, rng, strata)
     members, rows = guarded(fit_on(np.flatnonzero(~held))), np.flatnonzero(held)
-    return members, PoolOutputs.unseen(members.outputs(take_rows(X, rows)), rows)
+    return members, PoolOutputs.unseen(compact_outputs(members, take_rows(X, rows)), rows)
 
 
 def build(spec: Any) -> Any:

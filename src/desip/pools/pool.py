@@ -7,7 +7,15 @@ import numpy as np
 
 from desip.core.folds import Sampling
 from desip.core.metrics import Metric
-from desip.pools.limits import check_network, check_pool
+from desip.pools.limits import (
+    PER_INPUT,
+    PER_INPUT_IN_FOLDS,
+    Leaves,
+    Load,
+    bytes_per_output,
+    check_network,
+)
+from desip.selection.method import Method
 
 
 @dataclass(frozen=True)
@@ -33,6 +41,7 @@ class Pool:
     encoded: bool = True  # Members get inputs and class indices, and not `X` and `y` as given.
     own: dict[str, Any] = field(default_factory=dict)  # Its own `seed` or `threads`.
     native: bool = False  # Members get values, with levels and gaps as they are, and not inputs.
+    leaves: Leaves = field(default_factory=Leaves)  # If it grows scikit-learn's trees.
 
     @property
     def size(self) -> int:
@@ -44,7 +53,13 @@ class Pool:
             return replace(self, settings=self.settings | {"absolute": True})
         return self
 
-    def check(self, n_rows: int, n_inputs: int, n_classes: int) -> None:
-        check_pool(self.size, n_rows, n_classes)
+    def load(self, n_rows: int, n_inputs: int, n_classes: int, *methods: Method) -> Load:
+        """Of training it, and of selecting from it by each of `methods` in turn."""
+        per_input = PER_INPUT_IN_FOLDS if self.native else PER_INPUT
+        per_output = max((bytes_per_output(one, n_inputs) for one in methods), default=0)
+        return Load(self.size, n_rows, n_classes, n_inputs, per_input, per_output, self.leaves)
+
+    def check(self, n_rows: int, n_inputs: int, n_classes: int, *methods: Method) -> None:
+        self.load(n_rows, n_inputs, n_classes, *methods).check()
         if "hidden" in self.settings:
             check_network(n_inputs, self.settings["hidden"])
