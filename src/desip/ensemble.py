@@ -61,9 +61,12 @@ def fit_selector(
         return selector
 
     def tuned(evidence: Evidence) -> Chooser:
-        built_in = kind.__module__.startswith("desip.")  # These see to their own thresholds.
+        evidence = evidence if method.in_batches else evidence.in_memory()
         return fit(evidence) if built_in else with_threshold(fit, evidence, seed)
 
+    built_in = kind.__module__.startswith("desip.")  # These see to their own thresholds.
+    if built_in and evidence.out_of_bag is not None and not evidence.rank_in_sample:
+        evidence = replace(evidence, in_sample=None)  # None of them reads this second copy.
     evidence = evidence.voted() if method.votes else evidence
     if method.budget is None:
         return tuned(evidence)
@@ -240,9 +243,10 @@ def fit_ensemble(
     del outputs  # The pool reads them again.
     supervision = Supervision(targets, classes is not None, seed, sampling)
     encoder = FrameEncoder.fit(X, supervision) if reads_inputs else None
+    n_inputs = len(encoder.encoder.variable) if encoder else 0
+    pool.check(len(targets), n_inputs, 0 if classes is None else len(classes), method)
     feeder = _feeder(encoder, pool.encoded, pool.native)
     fed, inputs = _views(X, encoder, feeder, scale, supervision)
-    pool.check(len(inputs), inputs.shape[1], 0 if classes is None else len(classes))
     y, labels = targets, classes
     if classes is not None:
         labels = classes if by_label else np.arange(len(classes))

@@ -7,9 +7,10 @@ from scipy.sparse import csr_array
 
 from desip.core.arrays import blocks, equal_weights
 from desip.core.parallel import serial_blas
+from desip.core.targets import by_class
 from desip.selection.adaptive.parts.curves import Correction
 from desip.selection.adaptive.parts.places import Places, Space
-from desip.selection.adaptive.parts.weights import by_class, by_error
+from desip.selection.adaptive.parts.weights import by_error
 from desip.selection.evidence import Choice, Chooser
 from desip.selection.neighbours.index import Neighbours
 

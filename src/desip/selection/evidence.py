@@ -11,6 +11,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from desip.core.deferred import mapped
 from desip.core.errors import InputError
 from desip.core.folds import Fold, Sampling
 from desip.core.metrics import SQUARED_ERROR, Metric
@@ -31,7 +32,10 @@ class Rows:
         return Rows(self.inputs[rows], self.targets[rows], self.outputs[rows], self.sampling[rows])
 
     def voted(self) -> "Rows":
-        return replace(self, outputs=as_votes(self.outputs))
+        return replace(self, outputs=mapped(as_votes, self.outputs))
+
+    def in_memory(self) -> "Rows":
+        return replace(self, outputs=np.asarray(self.outputs))
 
     @property
     def emphasis(self) -> np.ndarray:
@@ -95,6 +99,11 @@ class Evidence:
     def voted(self) -> "Evidence":
         in_sample = self.in_sample and self.in_sample.voted()
         return replace(self, held_out=self.held_out.voted(), in_sample=in_sample)
+
+    def in_memory(self) -> "Evidence":
+        """With real arrays for any outputs that were deferred."""
+        in_sample = self.in_sample and self.in_sample.in_memory()
+        return replace(self, held_out=self.held_out.in_memory(), in_sample=in_sample)
 
 
 @dataclass(frozen=True)

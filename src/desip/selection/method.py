@@ -23,6 +23,7 @@ class Method:
     learns: str | None = None  # A step that methods share. Its result is the setting `learnt`.
     reads_probabilities: bool = False  # It judges members by these, even if they then vote.
     ordered: bool = False  # Its settings hold an `ordering`, and may hold a `size`.
+    in_batches: bool = False  # It can read outputs that are deferred.
     citation: str | None = None  # A key in references.bib, or a whole BibTeX entry.
     budget: Budget | None = None
 

@@ -15,13 +15,20 @@ def pruning(ordering: str | Callable, origin: Origin, citation: str | None = Non
     """Users' orderings take one problem at a time."""
     settings = {"ordering": ordering} | ({"batched": False} if origin == "user" else {})
     return Method(
-        f"{_HERE}.pruning:Pruning", origin, dict(settings), ordered=True, citation=citation
+        f"{_HERE}.pruning:Pruning",
+        origin,
+        dict(settings),
+        ordered=True,
+        in_batches=True,
+        citation=citation,
     )
 
 
 def under_desip(static: Method) -> Method:
     selector = f"{_HERE}.desip:DESIP"
-    return replace(static, selector=selector, tag="desip", dynamic=True, citation="dias2014")
+    return replace(
+        static, selector=selector, tag="desip", dynamic=True, in_batches=False, citation="dias2014"
+    )
 
 
 def with_desip(static: dict[str, Method]) -> dict[str, Method]:
@@ -52,7 +59,7 @@ def _baseline(selector: str, citation: str) -> Method:
 
 def _standard(selector: str, tag: str, citation: str, **settings: Any) -> Method:
     path = f"{_HERE}.competence.{selector}"
-    return Method(path, "baseline", settings, tag, dynamic=True, citation=citation)
+    return Method(path, "baseline", settings, tag, dynamic=True, in_batches=True, citation=citation)
 
 
 def _rule(rule: str, citation: str, **settings: Any) -> Method:
@@ -75,7 +82,7 @@ def _shared(votes: bool) -> dict[str, Method]:
     adaptive = f"{_HERE}.adaptive.selector:Adaptive"
     return {
         "full": replace(_baseline("FullPool", "breiman1996"), votes=votes, votes_for_labels=votes),
-        "adaptive": Method(adaptive, "ours", dynamic=True, citation="desip"),
+        "adaptive": Method(adaptive, "ours", dynamic=True, in_batches=True, citation="desip"),
         "single_best": _baseline("SingleBest", "britto2014"),
         "greedy": _baseline("GreedyWithReplacement", "caruana2004"),
         "stacking": _baseline("Stacking", "wolpert1992"),

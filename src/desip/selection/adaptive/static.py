@@ -3,8 +3,10 @@
 import numpy as np
 
 from desip.core.arrays import equal_weights
+from desip.core.deferred import by_batches
 from desip.core.folds import Fold
 from desip.core.metrics import Smooth
+from desip.core.targets import as_wanted, averaged, by_class
 from desip.selection.adaptive import smooth
 from desip.selection.adaptive.pivoting import non_negative
 from desip.selection.baselines import error_gram
@@ -13,13 +15,6 @@ from desip.selection.evidence import Rows
 PENALTIES = np.array([100, 30, 10, 3, 1, 0.3])  # In rows' worth of the members' disagreement.
 SMALLEST = 0.05  # Of an equal share.
 _DRAWS = 400
-
-
-def as_wanted(rows: Rows) -> np.ndarray:
-    """The perfect outputs, rows x classes."""
-    if rows.outputs.ndim == 2:
-        return rows.targets[:, None]
-    return np.eye(rows.outputs.shape[2])[rows.targets]
 
 
 def worth_calling(weights: np.ndarray) -> np.ndarray:
@@ -64,8 +59,8 @@ def static_weights(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The weights, and for each row those that were fitted without its fold."""
     n_rows, n_members = rows.outputs.shape[:2]
-    outputs, straying = rows.outputs.reshape(n_rows, n_members, -1), _distance_from(prior)
-    wanted = as_wanted(rows)
+    outputs, straying = by_class(rows.outputs), _distance_from(prior)
+    wanted = as_wanted(rows.targets, rows.outputs)
 
     def path(gram: np.ndarray, count: int, penalties: np.ndarray = PENALTIES) -> np.ndarray:
         disagreement = (n_members - 1) * typical_disagreement(gram) / count
@@ -76,7 +71,9 @@ def static_weights(
 
     emphasis, current = None if rows.sampling.weights is None else rows.emphasis, prior
     for _ in range(smooth.ROUNDS[loss]):
-        emphasis = rows.emphasis[:, None] * smooth.emphasis(loss, current @ outputs, wanted)
+        emphasis = rows.emphasis[:, None] * smooth.emphasis(
+            loss, averaged(outputs, current), wanted
+        )
         current = path(error_gram(rows, emphasis), n_rows, np.ones(1))[-1]
 
     def gram(among: np.ndarray) -> np.ndarray:
@@ -89,10 +86,14 @@ def static_weights(
     else:
         grams, whole = [gram(fold.train) for fold in folds], error_gram(rows, emphasis)
     paths = np.array([path(one, len(fold.train)) for one, fold in zip(grams, folds, strict=True)])
-    tried = np.concatenate(
-        [one @ outputs[fold.test] for one, fold in zip(paths, folds, strict=True)]
-    )
-    losses = smooth.row_losses(loss, tried, wanted[tested, None]) * rows.emphasis[tested, None]
+
+    def judged(path: np.ndarray, test: np.ndarray) -> np.ndarray:
+        def of(outputs: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+            return smooth.row_losses(loss, path @ outputs, wanted)
+
+        return by_batches(of, outputs[test], wanted[test, None]) * rows.emphasis[test, None]
+
+    losses = np.vstack([judged(one, fold.test) for one, fold in zip(paths, folds, strict=True)])
     if not rows.sampling.independent:
         units = rows.sampling[tested].units(len(tested))
         losses = np.column_stack([np.bincount(units, column) for column in losses.T])

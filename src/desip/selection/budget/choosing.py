@@ -5,8 +5,9 @@ from functools import cached_property
 import numpy as np
 
 from desip.core.arrays import equal_weights
+from desip.core.targets import as_wanted, averaged
 from desip.selection.adaptive import smooth
-from desip.selection.adaptive.static import as_wanted, static_weights, typical_disagreement
+from desip.selection.adaptive.static import static_weights, typical_disagreement
 from desip.selection.balance import keeping_balance
 from desip.selection.baselines import error_gram
 from desip.selection.budget.search import best_team
@@ -30,8 +31,8 @@ class Shortlist:
         self.blend, self.by_row = prior, np.tile(prior, (len(rows), 1))
         if self.folds and not self.bagged:
             self.blend, self.by_row = static_weights(rows, prior, self.folds, loss, rng)
-        blended = self.blend @ rows.outputs.reshape(len(rows), len(prior), -1)
-        self.emphasis = rows.emphasis[:, None] * smooth.emphasis(loss, blended, as_wanted(rows))
+        blended, wanted = averaged(rows.outputs, self.blend), as_wanted(rows.targets, rows.outputs)
+        self.emphasis = rows.emphasis[:, None] * smooth.emphasis(loss, blended, wanted)
 
     def _weights(self, among: np.ndarray | slice, blend: np.ndarray) -> np.ndarray:
         rows, each = self.rows[among], np.eye(len(blend))

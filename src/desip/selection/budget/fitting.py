@@ -1,10 +1,12 @@
 """Fit a method on the members that a budget buys."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from desip.core.arrays import equal_weights
+from desip.core.deferred import by_batches
 from desip.core.errors import InputError
 from desip.selection.budget.choosing import Shortlist
 from desip.selection.budget.out_of_bag import average_loss, stand_ins
@@ -41,14 +43,15 @@ def _gain_on_all(
     gain: float, narrowed: Evidence, evidence: Evidence, shortlist: Shortlist, seed: int
 ) -> float:
     """From the `gain` on the kept members' average, which the rows that chose them flatter."""
-    if not shortlist.folds or not np.ptp(shortlist.rows.outputs, axis=1).any():
+    spread = by_batches(partial(np.ptp, axis=1), shortlist.rows.outputs)
+    if not shortlist.folds or not spread.any():
         return gain  # Nothing can tell the two averages apart.
     tested = np.concatenate([fold.test for fold in shortlist.folds])
     rows = shortlist.rows[tested]
 
     def loss(weights: np.ndarray, outputs: np.ndarray = rows.outputs) -> float:
         by_row = np.broadcast_to(weights, outputs.shape[:2])
-        combined = np.einsum("nm,nm...->n...", by_row, outputs)
+        combined = by_batches(partial(np.einsum, "nm,nm...->n..."), by_row, outputs)
         return float(evidence.losses(combined[:, None], rows)[0])
 
     left = (1 - gain) * loss(equal_weights(narrowed.weights), narrowed.held_out.outputs[tested])

@@ -9,6 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from desip.core.arrays import equal_weights
+from desip.core.deferred import mapped
 
 _LEAST_SHARE = 0.5  # Of the out-of-bag loss. A line through two noisy points can reach 0.
 
@@ -26,7 +27,8 @@ def stand_ins(
     turn = lacking.cumsum(axis=1) - 1
     others = np.take_along_axis(_ranks(spare, rng), turn, axis=1)
     served = lacking & (turn < spare.sum(axis=1, keepdims=True))
-    return outputs[np.arange(len(outputs))[:, None], np.where(served, others, np.flatnonzero(kept))]
+    members = np.where(served, others, np.flatnonzero(kept))
+    return mapped(lambda some, own: some[np.arange(len(some))[:, None], own], outputs, members)
 
 
 def average_loss(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from desip.core.arrays import batches
 from desip.core.targets import correctness
 
 
@@ -29,9 +30,11 @@ def reduced_error(
     def gain(chosen: np.ndarray, total: np.ndarray) -> np.ndarray:
         # One member adds at most 1 to a class, so rows with a wider lead cannot change.
         top = np.sort(total, axis=-1)[..., -2:]
-        open_rows = (top[..., -1] - top[..., 0] <= 1).any(axis=0)
-        grown = total[:, open_rows, None] + outputs[:, open_rows]
-        right = correctness(grown, targets[:, open_rows])
+        open_rows = np.flatnonzero((top[..., -1] - top[..., 0] <= 1).any(axis=0))
+        right = np.empty((len(outputs), len(open_rows), outputs.shape[2]), bool)
+        for part in batches(len(open_rows), 4 * outputs[:, 0].size):
+            grown = outputs[:, (rows := open_rows[part])] + total[:, rows, None]
+            right[:, part] = correctness(grown, targets[:, rows])
         return right.sum(axis=1) if weights is None else np.vecmat(weights[:, open_rows], right)
 
     return _grow(outputs, gain)
