@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from desip.core.errors import InputError
-from desip.core.targets import Task
+from desip.core.targets import Task, checked_amounts
 from desip.data.columns import as_text, folded, kind_of
 from desip.data.reading.cells import MISSING, Cells
 from desip.data.recipe import Recipe
@@ -94,4 +94,4 @@ def amounts_of(target: pd.Series, log_target: bool) -> np.ndarray:
     if log_target and target.min() <= -1:
         raise InputError("`log_target` needs a target above -1.")
     numbers = target.to_numpy(float)
-    return np.log1p(numbers) if log_target else numbers
+    return checked_amounts(np.log1p(numbers) if log_target else numbers)

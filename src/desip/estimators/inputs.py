@@ -14,6 +14,7 @@ from sklearn.utils.validation import validate_data
 
 from desip.core.arrays import count_rows
 from desip.core.errors import InputError
+from desip.core.targets import checked_amounts
 from desip.data.arrays import is_plain
 from desip.data.columns import as_pandas, is_frame
 
@@ -82,7 +83,7 @@ def targets_and_classes(
     estimator: BaseEstimator, y: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray | None]:
     if not is_classifier(estimator):
-        return y, None
+        return checked_amounts(y), None
     classes, targets = np.unique(y, return_inverse=True)
     return targets, classes
 

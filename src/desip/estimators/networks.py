@@ -51,9 +51,10 @@ class Networks(EnsembleEstimator):
         seed = seed_and_threads(self)[0]
         supervision = Supervision(targets, classes is not None, seed)
         encoder = FrameEncoder.fit(X, supervision)
-        networks = self._train(
-            encoder.transform(X, supervision), targets, encoder.encoder.variable, seed, sampling
-        )
+        pool = replace(POOLS[self._task]["networks"], settings=self._settings())
+        variable = encoder.encoder.variable
+        pool.check(len(targets), len(variable), 0 if classes is None else len(classes))
+        networks = self._train(encoder.transform(X, supervision), targets, variable, seed, sampling)
         members = Members.of(networks, None if classes is None else np.arange(len(classes)))
         average = Fixed(Choice(np.full((1, len(members)), 1 / len(members))))
         return Ensemble(members, average, classes, encoder, encoded=True)

@@ -54,7 +54,9 @@ class Selecting(EnsembleEstimator):
         if isinstance(pool, Networks) and pool._task == self._task:
             return pool._as_pool()
         if not isinstance(pool, str):
-            return Pool("desip.pools.fitting:fit_pool", {"pool": pool}, encoded=False)
+            from desip.pools.sizing import sized  # It loads scikit-learn's ensembles.
+
+            return sized(Pool("desip.pools.fitting:fit_pool", {"pool": pool}, encoded=False), pool)
         if pool not in named:
             raise unknown("pool", pool, named)
         # Trees read a sparse matrix as it is, and encoding would make it dense.

@@ -1,9 +1,11 @@
 """Every kind of pool by name. The sizes of networks and trees are the papers'."""
 
 from desip.core.targets import Task
+from desip.pools.limits import BOOTSTRAP_SHARE, Leaves
 from desip.pools.pool import Pool
 
 _HERE = "desip.pools"
+_FULL_GROWN = Leaves(BOOTSTRAP_SHARE)
 
 _MIXED = Pool(
     f"{_HERE}.mixed.training:train_mixed",
@@ -13,7 +15,7 @@ _MIXED = Pool(
         "frame values": "desip.data.frames:FrameValues",
         "viewer": f"{_HERE}.mixed.members:Viewer",
         "bagged": f"{_HERE}.mixed.members:Bagged",
-        "link": f"{_HERE}.mixed.losses:Link",
+        "link": f"{_HERE}.mixed.link:Link",
         "features": f"{_HERE}.mixed.features:Features",
         "binned trees": f"{_HERE}.mixed.boosting:Grown",
         "rectified network": f"{_HERE}.mixed.networks:Rectified",
@@ -33,7 +35,7 @@ POOLS: dict[Task, dict[str, Pool]] = {
         "networks_plain": Pool(
             f"{_HERE}.plain_bag:train_plain_bag", {"n_estimators": 32, "hidden": 5}
         ),
-        "trees": Pool(f"{_HERE}.fitting:train_forest", {"n_estimators": 32}),
+        "trees": Pool(f"{_HERE}.fitting:train_forest", {"n_estimators": 32}, leaves=_FULL_GROWN),
         "mixed": _MIXED,
     },
     "classification": {
@@ -43,7 +45,7 @@ POOLS: dict[Task, dict[str, Pool]] = {
             tags={"perceptron": f"{_HERE}.perceptrons:Perceptron"},
             needs_validation=True,
         ),
-        "trees": Pool(f"{_HERE}.fitting:train_forest", {"n_estimators": 45}),
+        "trees": Pool(f"{_HERE}.fitting:train_forest", {"n_estimators": 45}, leaves=_FULL_GROWN),
         "mixed": _MIXED,
     },
 }

@@ -22,6 +22,7 @@ from desip.study.config import METHODS_FOR_UNLIKE_MEMBERS, Config, OwnMethod, Ow
 from desip.study.sweeps import own_methods, spelt_out
 
 _USUAL_SIZE = {"regression": 32, "classification": 45}  # As in the papers.
+_GUESSED_SIZE = 100  # Of an ensemble whose parameters do not tell.
 
 
 def _classes(spec: Any) -> Iterator[str]:
@@ -52,6 +53,14 @@ def _check_model(spec: Any, task: Task) -> None:
     for model in built if isinstance(built, list) else [built]:
         if hasattr(model, "__sklearn_tags__") and wrong(model):
             raise InputError(f"{type(model).__name__} cannot be in a pool for {task}.")
+
+
+def _configured(spec: Any) -> Pool:
+    from desip.pools.fitting import build
+    from desip.pools.sizing import sized
+
+    pool = sized(Pool("desip.pools.fitting:train_configured", {"spec": spec}), build(spec))
+    return replace(pool, n_members=pool.n_members or _GUESSED_SIZE)
 
 
 def _built_in(own: OwnPool, task: Task) -> Pool:
@@ -92,9 +101,7 @@ def find_pool(name: str, task: Task, config: Config) -> Pool:
     for path in _classes(spec):
         imported(path)
     _check_model(given["bag"] or spec, task)
-    # An ensemble's default size is a guess.
-    size = len(spec) if own.members else spec["parameters"].get("n_estimators", 100)
-    return Pool("desip.pools.fitting:train_configured", {"spec": spec}, size)
+    return _configured(spec)
 
 
 def _own_orderings(config: Config) -> dict[str, Method]:

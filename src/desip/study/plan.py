@@ -149,7 +149,8 @@ class Plan:
         self, study: Study, split: Job, dataset: str, pool_name: str, methods: list[str]
     ) -> list[Job]:
         source, pool = self.source(dataset), self.pool(dataset, pool_name)
-        pool.check(source.n_rows, source.n_inputs, source.n_classes)
+        chosen = (self.method(study, dataset, name) for name in methods)
+        pool.check(source.n_rows, source.n_inputs, source.n_classes, *chosen)
         by_protocol = study.holds_out and source.task == "classification"
         scoring, metric = study.scoring or "", selected_for(study.scoring, source.classes)
         plain = [self.jobs.fit_plain(split)] if source.own else []
