@@ -7,6 +7,7 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from desip.core.arrays import Arrays
+
+_MOST_JOINED = 2**24  # Bytes. Beside these, a header costs nothing.
 
 
 @contextmanager
@@ -93,21 +96,28 @@ def write_records(path: str | Path, records: Iterable[Mapping[str, "ArrayLike"]]
     """Stream records into an `.npz` file, so that a job holds one repeat at a time.
 
     Record `i` is the NumPy structured scalar `str(i)`: one header to parse, not one per array.
+    A large array stands apart as `i/name`, as a scalar is a copy and cannot pass 2 GB.
     """
     import numpy as np  # The jobs that only copy files do without it.
 
     with atomic(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         for index, record in enumerate(records):
             arrays = {name: np.asarray(value) for name, value in record.items()}
-            layout = [(name, array.dtype, array.shape) for name, array in arrays.items()]
-            with archive.open(f"{index}.npy", "w", force_zip64=True) as member:
-                np.save(member, np.array(tuple(arrays.values()), layout), allow_pickle=False)
+            small = {name: one for name, one in arrays.items() if one.nbytes <= _MOST_JOINED}
+            layout = [(name, array.dtype, array.shape) for name, array in small.items()]
+            entries = {f"{index}/{name}": arrays[name] for name in arrays if name not in small}
+            for key, array in (
+                {str(index): np.array(tuple(small.values()), layout)} | entries
+            ).items():
+                with archive.open(f"{key}.npy", "w", force_zip64=True) as member:
+                    np.save(member, array, allow_pickle=False)
 
 
 def read_records(path: str | Path) -> Iterator["Arrays"]:
     import numpy as np
 
     with np.load(path) as archive:
-        for index in archive.files:
-            record = archive[index]
-            yield {name: record[name].copy() for name in record.dtype.names}
+        for index, keys in groupby(archive.files, lambda key: key.partition("/")[0]):
+            record, large = archive[index], [*keys][1:]
+            small = {name: record[name].copy() for name in record.dtype.names}
+            yield small | {key.partition("/")[2]: archive[key] for key in large}
