@@ -1,6 +1,7 @@
 """Every route refuses a job that is too large, and trains nothing first."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import ensemble
 from sklearn.frozen import FrozenEstimator
@@ -11,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 import desip
 from desip.core.errors import InputError
-from desip.pools.limits import MEMORY_GB, MEMORY_VARIABLE
+from desip.core.memory import MEMORY_GB, MEMORY_VARIABLE
 from desip.pools.pool import Pool
 from desip.pools.registry import POOLS
 from desip.pools.sizing import sized
@@ -96,6 +97,16 @@ def planned(pool, method="adaptive"):
     methods = {"near": {"method": "desip_oa", "metric": "outputs"}}
     config = {"studies": {"mine": study}, "pools": {"own": pool}, "methods": methods}
     return Plan(parse_config(config)).parts("mine")
+
+
+@pytest.mark.parametrize("name", ["old.csv", "old.parquet"])
+def test_a_file_is_refused_before_it_is_read_whole(cli, name, monkeypatch):
+    pd.read_csv("old.csv").to_parquet("old.parquet")
+    cli("fit", "old.csv", "--target", "price", "--pool", "trees", "--method", "full")
+    monkeypatch.setenv(MEMORY_VARIABLE, "0.00001")
+    with pytest.raises(InputError, match=r"About 15\d rows of \d columns may need"):
+        cli("fit", name, "--target", "price")
+    assert cli("predict", "old.desip", name).count("\n") == 151
 
 
 def test_a_study_is_refused_while_planning(monkeypatch):

@@ -52,13 +52,8 @@ def kind_of(column: pd.Series) -> str:
         return "nominal"  # Arrow's own categories.
     if (kind := _KIND_OF_DTYPE.get(column.dtype.kind)) is None:
         kinds = set(map(kind_of_type, set(map(type, column.dropna()))))
-        kind = (
-            kinds.pop()
-            if len(kinds) == 1
-            else "nominal"
-            if kinds - {"number", "boolean"}
-            else "number"
-        )
+        mixed = "nominal" if kinds - {"number", "boolean"} else "number"
+        kind = kinds.pop() if len(kinds) == 1 else mixed
     if kind == "number" and column.dtype.kind != "f":
         numbers = column.dropna().astype(float)
         if numbers.abs().max() >= EXACT_BELOW and numbers.nunique() < column.nunique():

@@ -27,13 +27,13 @@ def mean_and_spread(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return mean, np.where(spread > 1e-13 * np.abs(mean), spread, 1.0)
 
 
-def level_codes(values: np.ndarray) -> np.ndarray:
+def missing_as_level(values: np.ndarray) -> np.ndarray:
     return np.nan_to_num(values, nan=_MISSING_LEVEL)
 
 
 def _useful_levels(codes: np.ndarray) -> np.ndarray:
     """The commonest levels that occur more than once, so an identifier gives no inputs."""
-    levels, counts = np.unique(level_codes(codes), return_counts=True)
+    levels, counts = np.unique(missing_as_level(codes), return_counts=True)
     if len(levels) <= 2:
         return levels[-1:]
     commonest = np.argsort(-counts, kind="stable")[:MAX_LEVELS]
@@ -63,7 +63,9 @@ class Encoder:
             elif len(np.unique(column[~np.isnan(column)])) <= MAX_LEVELS:
                 levels.append(_useful_levels(column))
             else:
-                tables = [level_effects(level_codes(column), one) for one in supervision.outcomes()]
+                tables = [
+                    level_effects(missing_as_level(column), one) for one in supervision.outcomes()
+                ]
                 effects.update(enumerate(tables, sum(map(len, levels))))
                 levels.append(np.full(len(tables), np.nan))
         variable = np.repeat(np.arange(len(levels)), np.array([*map(len, levels)], int))
@@ -88,13 +90,15 @@ class Encoder:
         """Rows x inputs. The training rows come with their `supervision`, to be cross-fitted."""
         inputs = np.take(values, self.variable, axis=1).astype(float, copy=False)
         nominal = ~np.isnan(self.level)
-        inputs[:, nominal] = level_codes(inputs[:, nominal]) == self.level[nominal]
+        inputs[:, nominal] = missing_as_level(inputs[:, nominal]) == self.level[nominal]
         if supervision is None:
             for place, table in self.effects.items():
-                inputs[:, place] = looked_up(level_codes(inputs[:, place]), table)
+                inputs[:, place] = looked_up(missing_as_level(inputs[:, place]), table)
         elif self.effects:
             for place, outcome in zip(self.effects, cycle(supervision.outcomes())):
-                inputs[:, place] = cross_fitted(level_codes(inputs[:, place]), outcome, supervision)
+                inputs[:, place] = cross_fitted(
+                    missing_as_level(inputs[:, place]), outcome, supervision
+                )
         np.copyto(inputs, self.fill, where=~np.isfinite(inputs))
         inputs -= self.centre
         inputs /= self.spread

@@ -34,6 +34,14 @@ def as_table(X: Any) -> np.ndarray | pd.DataFrame:
     return X if isinstance(X, pd.DataFrame) else np.reshape(np.asarray(X), (len(X), -1))
 
 
+def columns_of(X: Any, keys: Sequence[Key]) -> list[pd.Series]:
+    """A frame of them would take ten times as long to make, and each member asks for its own."""
+    named = isinstance(X, pd.DataFrame) and X.columns.is_unique
+    if named and all(isinstance(key, str) and key in X for key in keys):
+        return [X[key] for key in keys]
+    return [column for _, column in picked(X, keys).items()]
+
+
 def picked(X: Any, keys: Sequence[Key]) -> pd.DataFrame:
     frame = pd.DataFrame(as_table(X), copy=False)
     if not any(isinstance(key, str) for key in keys):

@@ -9,7 +9,7 @@ from desip.pools.pool import Pool
 from desip.selection.budget.limit import Budget
 
 
-def _of_model(model: Any) -> list[str] | int | None:
+def _of_model(model: Any) -> list[str]:
     from desip.pools.adapter import last_step, named
 
     if isinstance(model, list | tuple):
@@ -21,12 +21,11 @@ def _of_model(model: Any) -> list[str] | int | None:
         present = [(voter, weight) for voter, weight in pairs if voter[1] != "drop"]
         names = named([voter for voter, _ in present])
         return [name for (name, _), (_, weight) in zip(names, present, strict=True) if weight]
-    # Boosting can stop early.
-    return getattr(ensemble, "n_estimators", None) if hasattr(ensemble, "bootstrap") else None
+    return []
 
 
-def _members(pool: Pool, classifies: bool) -> list[str] | int | None:
-    """Their names, or else their number, as far as these are known."""
+def _names(pool: Pool, classifies: bool) -> list[str]:
+    """Empty if the members are only numbered."""
     if "pool" in pool.settings:
         return _of_model(pool.settings["pool"])
     if "spec" in pool.settings:
@@ -34,7 +33,7 @@ def _members(pool: Pool, classifies: bool) -> list[str] | int | None:
     if pool.native:  # By name, so that no other pool's jobs depend on its code.
         kind = "FOR_CLASSES" if classifies else "FOR_AMOUNTS"
         return [*resolve_name(f"desip.pools.mixed.portfolio:{kind}")]
-    return pool.size
+    return []
 
 
 def check_costs(budget: Budget, pool: Pool, classifies: bool, given: Sequence[str] = ()) -> None:
@@ -46,7 +45,7 @@ def check_costs(budget: Budget, pool: Pool, classifies: bool, given: Sequence[st
         )
     if budget.costs is None or budget.measured:
         return
-    if isinstance(members := [*given] or _members(pool, classifies), list):
-        budget.stated(members)
-    elif members:
-        budget.check_count(members)
+    if names := [*given] or _names(pool, classifies):
+        budget.stated(names)
+    elif pool.size:
+        budget.check_count(pool.size)

@@ -1,13 +1,12 @@
 """Sizes past which a job is refused before it trains. `docs/limits.md` has the measurements."""
 
 import math
-import os
 from dataclasses import dataclass
 
 from desip.core.errors import InputError
+from desip.core.memory import check_memory
 from desip.selection.method import Method
 
-MEMORY_GB, MEMORY_VARIABLE = 16, "DESIP_MEMORY_GB"
 MAX_MEMBERS = 5_000  # Selecting takes up to the cube of this in time.
 MAX_WEIGHTS = 12_000  # So does a network's training step.
 
@@ -66,24 +65,9 @@ class Load:
             raise InputError(
                 f"The pool has {self.n_members:,} members, and the limit is {MAX_MEMBERS:,}."
             )
-        if (needed := self.bytes / 1e9) > (allowed := _allowed_gb()):
-            counts = {"members": self.n_members, "inputs": self.n_inputs, "classes": self.n_classes}
-            sizes = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
-            raise InputError(
-                f"{self.n_rows:,} rows with {sizes} may need {math.ceil(needed):,} GB of memory, "
-                f"and the limit is {allowed:g} GB. Use fewer of these, or if the machine has the "
-                f"memory, set the environment variable {MEMORY_VARIABLE}={math.ceil(needed)}."
-            )
-
-
-def _allowed_gb() -> float:
-    given = os.environ.get(MEMORY_VARIABLE) or MEMORY_GB
-    try:
-        if (allowed := float(given)) > 0:
-            return allowed
-    except ValueError:
-        pass
-    raise InputError(f"{MEMORY_VARIABLE} must be a number of gigabytes above 0. Got {given!r}.")
+        counts = {"members": self.n_members, "inputs": self.n_inputs, "classes": self.n_classes}
+        sizes = ", ".join(f"{count:,} {name}" for name, count in counts.items() if count)
+        check_memory(self.bytes, f"{self.n_rows:,} rows with {sizes}")
 
 
 def check_network(n_inputs: int, hidden: int) -> None:

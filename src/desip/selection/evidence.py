@@ -17,6 +17,9 @@ from desip.core.folds import Fold, Sampling
 from desip.core.metrics import SQUARED_ERROR, Metric
 from desip.core.targets import Task, as_votes
 
+LEAST_PROBABILITY = 1e-15
+DECIMALS = 12  # Rounding must not decide a tied vote: that goes to the first class.
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -126,9 +129,9 @@ class Choice:
             combined += self.offset
         if combined.ndim == 1:
             return combined
-        combined = np.maximum(combined if self.tilt is None else combined * self.tilt, 1e-15)
-        # Rounding must not decide a tied vote: that goes to the first class.
-        return (combined / combined.sum(axis=1, keepdims=True)).round(12)
+        combined = combined if self.tilt is None else combined * self.tilt
+        combined = np.maximum(combined, LEAST_PROBABILITY)
+        return (combined / combined.sum(axis=1, keepdims=True)).round(DECIMALS)
 
 
 class Chooser:

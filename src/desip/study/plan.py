@@ -13,6 +13,7 @@ from desip.data.catalogue import catalogue
 from desip.data.splits import Split
 from desip.ensemble import holds_out
 from desip.pools.foresight import check_costs
+from desip.pools.limits import Load
 from desip.pools.pool import Pool
 from desip.pools.precomputed import from_outputs
 from desip.pools.registry import STRONG_POOL
@@ -273,7 +274,9 @@ class Plan:
         n_members = self.pool(dataset, pool).size if pool else len(source.members)
         cells = source.n_rows * (source.n_inputs + n_members * max(1, source.n_classes))
         work = (stop - start) * (1e5 + cells * (1 + source.n_inputs / 10))
-        return 700 + cells * 80 // 10**6, 5 + math.ceil(work / 1e7)
+        load = Load(n_members, source.n_rows, source.n_classes, source.n_inputs)
+        load = replace(load, leaves=self.pool(dataset, pool).leaves) if pool else load
+        return math.ceil(load.bytes / 10**6), 5 + math.ceil(work / 1e7)
 
 
 def _priced(method: Method, pool: Pool, source: Source) -> Method:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from desip.core.errors import InputError
 from desip.data.columns import as_numbers, as_text, kind_of, level_codes
-from desip.data.frames import Key, picked
+from desip.data.frames import Key, columns_of
 
 SUM_SLACK = 0.05  # Ten probabilities that are rounded to two decimals can miss 1 by this.
 _SLACK = 1e-6  # Sums in single precision overshoot 1 by less.
@@ -120,7 +120,7 @@ class MemberColumns:
         return self.classes_ is not None and len(self.keys) == 1
 
     def _read(self, X: Any) -> list[pd.Series]:
-        return [_complete(column) for _, column in picked(X, self.columns).items()]
+        return [_complete(column) for column in columns_of(X, self.columns)]
 
     def predict(self, X: Any) -> np.ndarray:
         if self.classes_ is not None:

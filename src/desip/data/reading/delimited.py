@@ -17,7 +17,7 @@ import pyarrow.compute as pc
 from desip.core.errors import InputError
 from desip.data.names import plain
 from desip.data.reading.layout import HEADER_WITHIN, Grid
-from desip.data.reading.pieces import rows_in_piece
+from desip.data.reading.pieces import check_fits_whole, rows_in_piece
 from desip.data.reading.text import Lines
 
 if TYPE_CHECKING:
@@ -131,8 +131,11 @@ def _grid(rows: list[str], separator: str, quote: str, width: int) -> pd.DataFra
 
 
 def split_cells(text: Lines, separator: str, quote: str, in_pieces: bool) -> Iterator[Grid]:
-    longest = max(_sample(text), key=len)
+    longest = max(sample := _sample(text), key=len)
     size = rows_in_piece(longest.count(separator) + 1, len(longest)) if in_pieces else None
+    if not in_pieces:
+        width = 1 + int(np.median([line.count(separator) for line in sample]))
+        check_fits_whole(text.count(), width)
     rows, done = _rows(text, separator, quote), 0
     while piece := list(islice(rows, size)):
         widths = [width for _, width in piece]

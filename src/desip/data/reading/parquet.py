@@ -9,7 +9,7 @@ from pyarrow import dataset, parquet
 
 from desip.data.columns import as_pandas
 from desip.data.reading import pieces
-from desip.data.reading.pieces import Pieces, rows_in_piece
+from desip.data.reading.pieces import Pieces, check_fits_whole, rows_in_piece
 from desip.data.reading.raw import Raw
 
 _BUFFER = 2**16  # For each column. Without one, a row group is read whole.
@@ -68,6 +68,8 @@ def _counters(parts: parquet.ParquetDataset) -> dict[str, range]:
 def read_parquet(path: Path, in_pieces: bool) -> Raw[Pieces]:
     parts = parquet.ParquetDataset(path)
     other = [field.name for field in parts.schema if not _is_scalar(field.type)]
+    if not in_pieces:
+        check_fits_whole(sum(part.count_rows() for part in parts.fragments), len(parts.schema))
 
     def frames() -> Iterator[pd.DataFrame]:
         done, counters = 0, _counters(parts)

@@ -11,14 +11,23 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from desip.core.memory import check_memory
+
 # Reading a piece takes about 200 MB. Each column costs a fixed time per piece, hence the floor.
 PIECE_BYTES, FEWEST_ROWS = 2**25, 5000
 _BYTES_PER_CELL = 16  # Beside its text.
+_BYTES_PER_CELL_READ = 80  # At the peak of reading a whole table. 47 to 78 were measured.
 
 
 def rows_in_piece(width: int, characters: int = 0) -> int:
     """For rows of `width` cells, which hold so many `characters` in all."""
     return max(FEWEST_ROWS, PIECE_BYTES // max(1, characters + _BYTES_PER_CELL * width))
+
+
+def check_fits_whole(rows: float, width: int) -> None:
+    check_memory(
+        rows * width * _BYTES_PER_CELL_READ, f"About {rows:,.0f} rows of {width:,} columns"
+    )
 
 
 def joined(frames: list[pd.DataFrame]) -> pd.DataFrame:

@@ -49,6 +49,11 @@ class Lines:
     def of(cls, path: Path, encoding: str | None) -> Self:
         return cls(path, encoding or _encoding_of(path))
 
+    def count(self) -> int:
+        """About how many there are, without decoding them."""
+        with self.path.open("rb") as file:
+            return sum(block.count(b"\n") for block in iter(partial(file.read, _BLOCK), b""))
+
     def __iter__(self) -> Iterator[str]:
         ends, rest = io.IncrementalNewlineDecoder(None, translate=True), ""
         try:

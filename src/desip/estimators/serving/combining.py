@@ -19,9 +19,8 @@ from desip.estimators.serving.members import is_tree, predicts_a_column
 from desip.estimators.serving.parts import as_fitted, step
 from desip.pools.adapter import AsArray, last_step
 from desip.pools.members import Member
-from desip.selection.evidence import Choice
+from desip.selection.evidence import DECIMALS, LEAST_PROBABILITY, Choice
 
-_LEAST_PROBABILITY, _DECIMALS = 1e-15, 12  # As in `Choice.combine`.
 _MOST_COPIES = 1000  # Of one member, if its weight is a count.
 _SMOOTH = ("sklearn.linear_model.", "sklearn.neural_network.")  # Their probabilities never tie.
 
@@ -145,9 +144,9 @@ def deciding(tilt: np.ndarray | None, classes: np.ndarray) -> list[Any]:
     )
     return [
         *([] if tilt is None else [step(partial(np.multiply, tilt))]),
-        step(partial(np.maximum, _LEAST_PROBABILITY)),
+        step(partial(np.maximum, LEAST_PROBABILITY)),
         step(normalize, norm="l1"),
-        step(methodcaller("round", _DECIMALS)),
+        step(methodcaller("round", DECIMALS)),
         step(partial(np.maximum, np.finfo(float).tiny)),
         step(np.log),
         softmax,

@@ -8,7 +8,7 @@ import numpy as np
 from desip.core.errors import InputError
 from desip.core.trees.binning import Binning
 from desip.data.effects import Supervision, level_effects, looked_up
-from desip.data.encoding import MAX_LEVELS, Encoder, level_codes
+from desip.data.encoding import MAX_LEVELS, Encoder, missing_as_level
 
 _MOST_COLUMNS = 2**16  # A test names its column in two bytes.
 _MOST_INPUTS = 512  # The linear model's time grows with the cube of this.
@@ -44,7 +44,7 @@ def _columns(
     """One for each variable, and then the effects of those with many levels."""
     columns = list(values.T)
     for variable, table in places.items():
-        columns[variable] = looked_up(level_codes(columns[variable]), table)
+        columns[variable] = looked_up(missing_as_level(columns[variable]), table)
     return columns + [encoded[:, place] for place in encoder.effects]
 
 
@@ -74,7 +74,7 @@ class Features:
         encoder, outcomes = Encoder.fit(values, nominal, supervision), supervision.outcomes()
         commonest = max(outcomes, key=np.count_nonzero)
         places = {
-            variable: _places(level_codes(values[:, variable]), commonest)
+            variable: _places(missing_as_level(values[:, variable]), commonest)
             for variable in np.flatnonzero(nominal).tolist()
         }
         encoded = encoder.transform(values, supervision)

@@ -6,7 +6,8 @@ import numpy as np
 
 from desip.core.folds import Fold
 from desip.core.metrics import Smooth
-from desip.core.parallel import thread_map
+from desip.core.parallel import counted_map
+from desip.core.progress import between
 from desip.core.targets import averaged
 from desip.selection.adaptive import bases
 from desip.selection.adaptive.boosting import Boosting
@@ -44,7 +45,8 @@ def fit_blend(
     centres, spread = find_centres(start.places.points, start.rng)
     regions, moved = fit_regions(start, centres)
     makers = _corrections(start, centres, spread) if correct else []
-    (share, *shares), moved, change = _blended(start, moved, makers, threads)
+    with between(0.2, 0.9):
+        (share, *shares), moved, change = _blended(start, moved, makers, threads)
     step, scale, gain = settle(start, moved, change if correct else None, evidence)
     pairs = zip(makers, shares, strict=True)
     trusted = (maker.blended(step * own) for maker, own in pairs if step and own.any())
@@ -69,7 +71,7 @@ def _blended(
 ) -> tuple[list[np.ndarray], np.ndarray, np.ndarray]:
     """The shares of the regions and of each maker, and what these two do to unseen rows."""
     regional = (start.scale.scores(start.base + moved) - start.scores).astype(np.float32)
-    proposed = [regional[:, None], *thread_map(lambda one: one.fit(start), makers, threads)]
+    proposed = [regional[:, None], *counted_map(lambda one: one.fit(start), makers, threads)]
     ends, changes = np.cumsum([one.shape[1] for one in proposed]), side_by_side(*proposed)
     del proposed
     shares, by_row = fit_shares(changes, start, np.full(ends[-1], PENALTY))

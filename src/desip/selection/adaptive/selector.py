@@ -7,6 +7,7 @@ import numpy as np
 
 from desip.core.arrays import equal_weights
 from desip.core.parallel import serial_blas
+from desip.core.progress import over
 from desip.selection.adaptive.blending import fit_blend
 from desip.selection.adaptive.parts.blend import Blend
 from desip.selection.balance import keeping_balance
@@ -32,7 +33,7 @@ class Adaptive(Selector):
             losses = evidence.metric.smooth if evidence.metric else ("squared",)
             tried = [
                 fit_blend(loss, shuffled, folds, self.correct, self.seed, self.threads)
-                for loss in losses
+                for loss in over(losses, [1] * len(losses))
             ]
         best, self.gain = max(tried, key=lambda pair: pair[1])
         self.chooser, self.weights = best, best.weights
