@@ -4,7 +4,7 @@ methods:
   mine:
     selector: my_module:MySelector
     parameters: {temperature: [0.1, 0.5]}
-    citation: "@misc{mine, author = {Doe, J.}, title = {Softmax of local errors}, year = 2027}"
+    citation: "@misc{mine, author = {Your Name}, title = {Softmax of local errors}, year = 2027}"
 
 studies:
   mine:

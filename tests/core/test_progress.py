@@ -1,7 +1,7 @@
 import pytest
 
 from desip.core.progress import between, listening, over, reach
-from desip.study import tally
+from desip.study.running import tally
 
 
 def test_loops_report_within_their_callers_share():

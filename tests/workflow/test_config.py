@@ -123,7 +123,7 @@ def test_only_desip_run_adds_the_strong_pool_and_spares_it_the_papers_methods(tm
     config = {"datasets": datasets, "studies": {"mine": {"datasets": ["a"]}}}
     with chdir(tmp_path):
         plain, typed = (
-            {part.pool: part.methods for part in Plan(parse_config(config | more)).parts("mine")}
+            {part.pool: [*part.methods] for part in Plan(parse_config(config | more)).parts("mine")}
             for more in ({}, {"typed": {"table": "a.csv"}})
         )
     assert list(plain) == ["networks"]

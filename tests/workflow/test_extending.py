@@ -130,7 +130,9 @@ def test_the_tables_and_the_bibliography_compile(shown):
     call(["bibtex", "paper"], shown)
     cited = re.findall(r"bibitem\{(\w+)", (shown / "paper.bbl").read_text())
     assert sorted(cited) == ["breiman1996", "britto2014", "mine", "rooney2004"]
-    assert "Doe, J. Softmax of local errors. 2027." in (shown / "tables/citations.csv").read_text()
+    assert (
+        "Your Name. Softmax of local errors. 2027." in (shown / "tables/citations.csv").read_text()
+    )
 
 
 def test_the_verdicts_command_saves_a_model_that_opens_with_trust(folder, monkeypatch):
@@ -307,7 +309,7 @@ def test_parameters_may_share_the_names_of_desips_settings(tmp_path, monkeypatch
         (OWN | {"parameters": {"temperature": []}}, {}, r"write \[\[\]\]"),
         (OWN | {"parameters": {"t" * 60: [1, 2]}}, {}, "too long"),
         (OWN | {"size": 3}, {}, "does not take size"),
-        (OWN | {"citation": "Doe 2027"}, {}, "Or give a BibTeX entry"),
+        (OWN | {"citation": "Mine 2027"}, {}, "Or give a BibTeX entry"),
         (OWN | {"citation": "@misc{a, title = {b}"}, {}, "balanced braces"),
         (OWN | {"citation": "@misc{rooney2004, title = {b}}"}, {}, "Two different citations"),
         (OWN, {"datasets": ["wine_builtin"]}, "'mine' is not for classification"),

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from desip.core.files import file_digest
-from desip.study.workers import workers
+from desip.study.running.workers import workers
 from running import call
 from samples import houses
 
@@ -36,7 +36,7 @@ def submit(tmp_path):
     with workers(1, tmp_path, os.environ) as address:
 
         def submit(*words, check=True, **environment):
-            command = [sys.executable, "-m", "desip.study.submit", *words, "--log=job.log"]
+            command = [sys.executable, "-m", "desip.study.running.submit", *words, "--log=job.log"]
             return call(command, tmp_path, check, address | environment)
 
         yield submit
@@ -88,9 +88,9 @@ def test_workers_end_with_a_run_that_is_killed(tmp_path):
     code = """
 import os, pathlib, subprocess, sys
 from desip.core.files import file_digest
-from desip.study.workers import workers
+from desip.study.running.workers import workers
 with workers(2, pathlib.Path(), os.environ) as address:
-    job = [sys.executable, "-m", "desip.study.submit", "probe", "--do=look", "--log=job.log"]
+    job = [sys.executable, "-m", "desip.study.running.submit", "probe", "--do=look", "--log=log"]
     subprocess.run(job, env=os.environ | address, check=True)
     os.kill(os.getpid(), 9)
 """

@@ -7,6 +7,7 @@ from desip.study.cache import log_of
 from desip.study.config import NAME_PATTERN, parse_config
 from desip.study.folder import FIXED_FILES
 from desip.study.plan import Plan
+from desip.study.running import resources as needs
 from desip.study.showing import Showing
 
 with refusing():
@@ -31,7 +32,7 @@ wildcard_constraints:
 def stage(module_and_options):
     # Snakemake clears PYTHONPATH in a conda environment, which has the libraries but not desip.
     python = 'PYTHONPATH="${{DESIP_PATH:-${{PYTHONPATH:-}}}}" "$DESIP_PYTHON"'
-    return f"{python} -m desip.study.submit {module_and_options} --log {{log:q}}"
+    return f"{python} -m desip.study.running.submit {module_and_options} --log {{log:q}}"
 
 
 def job_of(wildcards):
@@ -85,9 +86,8 @@ def digest_of(half):
 
 
 def memory(wildcards, attempt):
-    return attempt * plan.resources(wildcards.dataset, wildcards.get("pool"))[0]
+    return attempt * needs.megabytes(dict(wildcards.items()), plan)
 
 
 def minutes(wildcards, attempt):
-    pool, block = wildcards.get("pool"), wildcards.get("block", "0-1")
-    return attempt * plan.resources(wildcards.dataset, pool, block)[1]
+    return attempt * needs.minutes(dict(wildcards.items()), plan)

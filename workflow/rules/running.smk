@@ -3,9 +3,8 @@
 import logging
 from contextlib import ExitStack
 
-from desip.study import tally
-from desip.study.effort import effort
-from desip.study.workers import workers
+from desip.study.running import tally
+from desip.study.running.workers import workers
 
 LAUNCHED = tally.WANTED in os.environ  # By `desip run`, which brings its own workers.
 during_the_run = ExitStack()
@@ -20,7 +19,7 @@ def begin(log):
     if workflow.local_exec and not IN_CONDA and not LAUNCHED:
         os.environ |= during_the_run.enter_context(workers(workflow.cores, Path(), os.environ))
     for job in filter(lambda job: job.log, workflow.dag.needrun_jobs()):
-        tally.announce(job.log[0], effort(job.name, dict(job.wildcards.items()), plan))
+        tally.announce(job.log[0], needs.usual_seconds(job.name, dict(job.wildcards.items()), plan))
 
 
 def stop(log):

@@ -87,7 +87,7 @@ def fit(
     from desip.study.budgets import read_costs, split_name
     from desip.study.config import parse_config
     from desip.study.definitions import default_pool, find_method, find_pool, pools_for
-    from desip.study.launch import with_built_in
+    from desip.study.running.launch import with_built_in
     from desip.study.sources import reading_report
 
     if configfile or is_import_path(scoring):

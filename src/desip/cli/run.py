@@ -79,7 +79,7 @@ def run(
     """Compare the selection methods on one table, and write a report."""
     table = asdict(recipe_of(locals())) | {"path": str(file.absolute())}
     from desip.study.budgets import read_costs
-    from desip.study.launch import launch
+    from desip.study.running.launch import launch
 
     study: dict[str, Any] = {
         "repeats": repeats,

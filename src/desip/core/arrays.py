@@ -26,6 +26,11 @@ def typical_size(errors: np.ndarray) -> float:
     return float(min(errors.mean(), np.quantile(errors, 0.9) or np.inf))
 
 
+def is_plain(X: Any, dimensions: int = 2) -> bool:
+    """An array of numbers, in which scikit-learn's slow checks of form would find nothing."""
+    return type(X) is np.ndarray and X.ndim == dimensions and X.size > 0 and X.dtype.kind in "fiub"
+
+
 def count_rows(X: Any) -> int:
     return X.shape[0] if hasattr(X, "shape") else len(X)
 

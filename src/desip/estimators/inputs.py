@@ -12,10 +12,9 @@ from sklearn.utils import check_array, check_consistent_length, check_random_sta
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import validate_data
 
-from desip.core.arrays import count_rows
+from desip.core.arrays import count_rows, is_plain
 from desip.core.errors import InputError
 from desip.core.targets import checked_amounts
-from desip.data.arrays import is_plain
 from desip.data.columns import as_pandas, is_frame
 
 

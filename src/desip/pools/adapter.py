@@ -11,8 +11,8 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_array
 
+from desip.core.arrays import is_plain
 from desip.core.errors import InputError
-from desip.data.arrays import is_plain
 from desip.pools.members import Member, Members
 
 FORESTS = (

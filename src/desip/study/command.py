@@ -5,11 +5,13 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 from desip.data.recipe import Recipe
 from desip.selection.budget.limit import Budget
 from desip.study.budgets import options_of, split_name
 from desip.study.config import Config, Study, read_yaml
+from desip.study.part import Part
 from desip.study.sources import Source
 from desip.study.sweeps import own_methods
 
@@ -29,7 +31,7 @@ def _reading_options(recipe: Recipe) -> Iterator[str]:
                 yield from (option, one)
 
 
-def command_start(source: Source, study: Study, config: Config) -> str:
+def _start(source: Source, study: Study, config: Config) -> str:
     """All that does not depend on the pool and the method."""
     table = config.typed.table if config.typed else source.path
     words = ["desip", "fit", f"./{table}" if table.startswith("-") else table]
@@ -39,7 +41,7 @@ def command_start(source: Source, study: Study, config: Config) -> str:
     return shlex.join(words)
 
 
-def command_end(
+def _end(
     pool: str, name: str, budget: Budget | None, config: Config, configfiles: Sequence[Path]
 ) -> str:
     method = split_name(name, config)[0]
@@ -48,6 +50,20 @@ def command_end(
         file = config.typed.configfile if config.typed else _defining(configfiles)
         words += ["--configfile", file] if file else []
     return shlex.join(words)
+
+
+def fit_commands(
+    study: Study, parts: Sequence[Part], config: Config, configfiles: Sequence[Path]
+) -> dict[str, Any]:
+    """For each of the user's tables, a `start`, and `ends` by pool and method."""
+    commands: dict[str, Any] = {}
+    for part in (part for part in parts if part.source.own):
+        start = _start(part.source, study, config)
+        commands.setdefault(part.dataset, {"start": start, "ends": {}})["ends"][part.pool] = {
+            name: _end(part.pool, name, method.budget, config, configfiles)
+            for name, method in part.methods.items()
+        }
+    return commands
 
 
 def _defining(configfiles: Sequence[Path]) -> str | None:

@@ -16,6 +16,7 @@ from zipfile import BadZipFile, ZipFile
 from desip.core.errors import InputError
 from desip.core.files import atomic, write_text
 from desip.data.identity import Identity
+from desip.study.first_release import manifest_of
 
 MANIFEST = ".desip.json"
 DETAILS = (
@@ -27,6 +28,7 @@ FIXED_FILES = {
     "summary": ["summary.csv", "provenance.json", *(f"details/{name}.csv" for name in DETAILS)],
     "report": ["report.html", "headline.txt"],
 }
+_ALL_FIXED = [name for half in FIXED_FILES.values() for name in half]
 
 
 def _checksum(path: Path) -> int:
@@ -50,7 +52,7 @@ class Folder:
         try:
             return dict(json.loads((self.path / MANIFEST).read_bytes()))
         except FileNotFoundError:
-            return _from_first_release(self.path)
+            return manifest_of(self.path, _ALL_FIXED)
         except (ValueError, TypeError):
             raise InputError(
                 f"{self.path / MANIFEST} is damaged. Move your own files out of {self.path}, "
@@ -76,9 +78,7 @@ class Folder:
                 f"{self.path.absolute()} holds the results for {held}. "
                 f"{way_out}, or delete that folder."
             )
-        self._check_files(
-            [*self._made(), *(name for half in FIXED_FILES.values() for name in half)]
-        )
+        self._check_files([*self._made(), *_ALL_FIXED])
 
     def _check_files(self, names: Iterable[str]) -> None:
         made = self._made()
@@ -149,40 +149,3 @@ class Folder:
 
 def folders(root: Path) -> Iterator[Folder]:
     return (Folder(manifest.parent) for manifest in sorted(root.glob(f"results/*/{MANIFEST}")))
-
-
-def _from_first_release(path: Path) -> dict[str, Any]:
-    """desip 0.1.0 wrote no manifest, but its own files say which tables and figures it made."""
-    if not (path / ".scores").is_dir() and not (path / "logs/summarise.log").exists():
-        return {}
-
-    def read(name: str) -> Any:
-        return json.loads((path / name).read_bytes()) if (path / name).exists() else {}
-
-    tables, pictures = (
-        read("details/findings.json").get("tables", []),
-        read("details/captions.json"),
-    )
-    stages = ("summarise", "describe", "tabulate", "plot", "page")
-    names = [
-        *(name for half in FIXED_FILES.values() for name in half),
-        *("details/findings.json", "details/captions.json"),
-        *(f"logs/{stage}.log" for stage in stages),
-        *(f"{folder}/.snakemake_timestamp" for folder in ("tables", "figures")),
-        *(f"tables/{one['name']}.{kind}" for one in tables for kind in ("csv", "md", "tex")),
-        *(f"figures/{one['name']}.{kind}" for one in pictures for kind in ("png", "pdf")),
-        *(str(file.relative_to(path)) for file in path.glob(".scores/**/*") if file.is_file()),
-    ]
-    manifest: dict[str, Any] = {}
-    config, sources = read("config.json"), read("provenance.json").get("sources", {})
-    if config.get("run") == [path.name] and path.name in sources:  # From `desip run`.
-        table, source = Path(config["datasets"][path.name]["path"]), sources[path.name]
-        identity = Identity.of(
-            table,
-            source["target"],
-            source["sha256"],
-            path.parents[1],
-            source.get("recipe", {}).get("sheet"),
-        )
-        manifest, names = {"tables": [asdict(identity)], "pinned": True}, [*names, "config.json"]
-    return manifest | {"halves": {"0.1.0": {"digest": "", "files": dict.fromkeys(names)}}}

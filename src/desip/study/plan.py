@@ -1,30 +1,28 @@
 """From a config to the jobs of its studies. The Snakefile asks, and holds no logic."""
 
-import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import fields, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from desip.core.errors import InputError, unknown
 from desip.data.catalogue import catalogue
 from desip.data.splits import Split
 from desip.ensemble import holds_out
 from desip.pools.foresight import check_costs
-from desip.pools.limits import Load
 from desip.pools.pool import Pool
 from desip.pools.precomputed import from_outputs
 from desip.pools.registry import STRONG_POOL
 from desip.selection import oracle
-from desip.selection.citations import bibliography
 from desip.selection.method import Method
-from desip.selection.registry import citations_of
 from desip.selection.sizes import fixed_size
+from desip.study.about import about
+from desip.study.blocks import blocks_of
 from desip.study.budgets import check_costs_count, in_study, split_name
 from desip.study.cache import DIGESTS
-from desip.study.command import command_end, command_start
+from desip.study.command import fit_commands
 from desip.study.config import (
     DEFAULT_METHODS,
     DEFAULT_POOLS,
@@ -35,22 +33,10 @@ from desip.study.config import (
 from desip.study.definitions import find_method, find_pool, pools_for
 from desip.study.job import Job
 from desip.study.jobs import Jobs
-from desip.study.scoring import is_loss, reported, selected_for
+from desip.study.part import Part
+from desip.study.scoring import selected_for
 from desip.study.sources import Source, find_source
 from desip.study.sweeps import spelt_out
-
-ROWS_PER_BLOCK, MAX_BLOCK = 400_000, 250
-
-
-@dataclass(frozen=True)
-class Part:
-    """One data set and pool of a study."""
-
-    dataset: str
-    pool: str
-    methods: list[str]
-    table: Job
-    scores: list[Job]  # Two, if some methods hold rows out of the pool and others do not.
 
 
 class Plan:
@@ -126,9 +112,10 @@ class Plan:
             # `desip run` also measures what `desip fit` ships by default.
             usual = DEFAULT_POOLS[source.task] + [STRONG_POOL] * bool(self.config.typed)
             for pool in pools_for(source.recipe, study.pools, usual):
-                methods = self._methods(study, source, pool)
+                names = self._methods(study, source, pool)
+                methods = {name: self.method(study, dataset, name) for name in names}
                 scores = self._scores(study, split, dataset, pool, methods)
-                yield Part(dataset, pool, methods, table, scores)
+                yield Part(dataset, pool, source, self.pool(dataset, pool), methods, table, scores)
 
     def _named(self, study: Study) -> list[str]:
         """Without the oracle. A user's method of that name stays, to be refused."""
@@ -147,17 +134,16 @@ class Plan:
         return [name for name in names if self._method(name, source.task)]
 
     def _scores(
-        self, study: Study, split: Job, dataset: str, pool_name: str, methods: list[str]
+        self, study: Study, split: Job, dataset: str, pool_name: str, methods: dict[str, Method]
     ) -> list[Job]:
         source, pool = self.source(dataset), self.pool(dataset, pool_name)
-        chosen = (self.method(study, dataset, name) for name in methods)
-        pool.check(source.n_rows, source.n_inputs, source.n_classes, *chosen)
+        pool.check(source.n_rows, source.n_inputs, source.n_classes, *methods.values())
         by_protocol = study.holds_out and source.task == "classification"
         scoring, metric = study.scoring or "", selected_for(study.scoring, source.classes)
         plain = [self.jobs.fit_plain(split)] if source.own else []
         groups: dict[bool, dict[str, Method]] = {}
-        for name in methods:
-            method = _priced(self.method(study, dataset, name).under(metric), pool, source)
+        for name, defined in methods.items():
+            method = _priced(defined.under(metric), pool, source)
             if method.ordered:
                 fixed_size(method.settings.get("size", "auto"), pool.size)
             groups.setdefault(by_protocol or holds_out(pool, method), {})[name] = method
@@ -177,106 +163,25 @@ class Plan:
         """The jobs whose files `results/STUDY` shows."""
         parts, study = self.parts(name), self.config.studies[name]
         # The strong pool takes most of `desip run`'s time, so every core gets a block of it.
-        strong = self.config.typed if any(part.pool == STRONG_POOL for part in parts) else None
-        most = math.ceil(study.splits / strong.cores) if strong else MAX_BLOCK
+        typed, strong = self.config.typed, any(part.pool == STRONG_POOL for part in parts)
+        at_least = typed.cores if typed and strong else 1
         scores = [
             job.at(block)
             for part in parts
-            for block in _blocks(study, self.source(part.dataset), part.scores, most)
+            for block in blocks_of(study, part.source, part.scores, at_least)
             for job in part.scores
         ]
         summary = self.jobs.summarise(
             name,
             scores,
             list({part.dataset: part.table for part in parts}.values()),
-            parts=[[part.dataset, part.pool, part.methods] for part in parts],
+            parts=[[part.dataset, part.pool, [*part.methods]] for part in parts],
             repeats=study.splits,
-            about=self._about(name),
+            about=about(name, study, parts),
         )
-        return {"summary": summary, "report": self.jobs.page(summary, self._commands(name))}
-
-    def _commands(self, name: str) -> dict[str, Any]:
-        """They name files, so they are kept out of the summary, which a move must not rerun."""
-        study, commands = self.config.studies[name], dict[str, Any]()
-        for part in self.parts(name):
-            if (source := self.source(part.dataset)).own:
-                start = command_start(source, study, self.config)
-                ends = commands.setdefault(part.dataset, {"start": start, "ends": {}})["ends"]
-                ends[part.pool] = {
-                    one: command_end(part.pool, one, budget, self.config, self.configfiles)
-                    for one in part.methods
-                    for budget in [self.method(study, part.dataset, one).budget]
-                }
-        return commands
-
-    def _citations(self, name: str) -> dict[str, list[str]]:
-        """By method. One name can have a source for each task."""
-        found: dict[str, dict[str, None]] = {}
-        study = self.config.studies[name]
-        for part in self.parts(name):
-            for one in part.methods:
-                own = citations_of(self.method(study, part.dataset, one))
-                found.setdefault(one, {}).update(dict.fromkeys(own))
-        if oracle.ORACLE in (study.methods or []):
-            found[oracle.BOUND] = {oracle.CITATION: None}
-        bibliography(one for own in found.values() for one in own)  # It refuses a clash of keys.
-        return {method: [*own] for method, own in found.items()}
-
-    def _about(self, name: str) -> dict[str, Any]:
-        parts, study = self.parts(name), self.config.studies[name]
-        methods = {
-            one: self.method(study, part.dataset, one) for part in parts for one in part.methods
-        }
-        sources = {dataset: self.source(dataset) for dataset in study.datasets}
-        classifies = any(source.n_classes for source in sources.values())
-        return {
-            "name": name,
-            "protocol": study.protocol(classifies),
-            "study": study.model_dump(exclude={"block_size", "pinned"})
-            | {"tie_copies": study.ties_copies},
-            "metrics": {
-                metric.name: {
-                    "title": metric.title,
-                    "task": source.task,
-                    "is_loss": is_loss(metric),
-                    "own_unit": metric.best not in (0, 1),
-                }
-                for source in sources.values()
-                for metric in reported(study.scoring, source.classes)
-            },
-            "methods": {
-                one: {"origin": method.origin, "settings": method.settings}
-                | ({"budget": asdict(method.budget)} if method.budget else {})
-                for one, method in methods.items()
-            },
-            "citations": self._citations(name),
-            "pools": {
-                f"{part.pool} for {sources[part.dataset].task}": pool.settings
-                for part in parts
-                for pool in [self.pool(part.dataset, part.pool)]
-            },
-            "sources": {
-                dataset: {
-                    "credit": one.credit,
-                    "sha256": one.sha256,
-                    "recipe": asdict(one.recipe),
-                    "own": one.own,
-                }
-                for dataset, one in sources.items()
-            },
-        }
-
-    def resources(
-        self, dataset: str, pool: str | None = None, block: str = "0-1"
-    ) -> tuple[int, int]:
-        """Megabytes and minutes, with room to spare. A job holds one repeat at a time."""
-        source, (start, stop) = self.source(dataset), map(int, block.split("-"))
-        n_members = self.pool(dataset, pool).size if pool else len(source.members)
-        cells = source.n_rows * (source.n_inputs + n_members * max(1, source.n_classes))
-        work = (stop - start) * (1e5 + cells * (1 + source.n_inputs / 10))
-        load = Load(n_members, source.n_rows, source.n_classes, source.n_inputs)
-        load = replace(load, leaves=self.pool(dataset, pool).leaves) if pool else load
-        return math.ceil(load.bytes / 10**6), 5 + math.ceil(work / 1e7)
+        # They name files, so they are kept out of the summary, which a move must not rerun.
+        commands = fit_commands(study, parts, self.config, self.configfiles)
+        return {"summary": summary, "report": self.jobs.page(summary, commands)}
 
 
 def _priced(method: Method, pool: Pool, source: Source) -> Method:
@@ -301,26 +206,3 @@ def _check_split(dataset: str, source: Source, study: Study) -> None:
         raise InputError(
             f"'{dataset}' has {units} rows or groups, too few for {study.folds} folds."
         )
-
-
-def _blocks(study: Study, source: Source, scores: Sequence[Job], most: int) -> list[str]:
-    """Ranges of repeats. Those with work done are kept, so that more repeats cost only the new."""
-    size = study.block_size or max(1, min(most, ROWS_PER_BLOCK // source.n_rows))
-    folder = Path(scores[0].needs["training"][0].at("0-0").file()).parents[1]
-
-    def work_done(block: str) -> int:
-        seen = set[str]()
-        jobs = [job for last in scores for job in last.at(block).upstream(seen) if job.needs]
-        return sum(Path(job.file()).exists() for job in jobs)
-
-    begun: dict[int, list[int]] = {}
-    for path in folder.glob("[0-9]*-*[0-9]"):
-        first, last = map(int, path.name.split("-"))
-        begun.setdefault(first, []).extend([last] * (last <= study.splits))
-    blocks, start = [], 0
-    while start < study.splits:
-        stops = begun.get(start) or [min(start + size, study.splits)]
-        stop = max(stops, key=lambda stop: (len(stops) > 1 and work_done(f"{start}-{stop}"), stop))
-        blocks.append(f"{start}-{stop}")
-        start = stop
-    return blocks

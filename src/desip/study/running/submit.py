@@ -1,4 +1,4 @@
-"""The command behind every rule: `python -m desip.study.submit STAGE --log FILE --NAME VALUE ...`.
+"""The command behind every rule. Its arguments are STAGE --log FILE --NAME VALUE ...
 
 It hands the job to one of the run's workers, and does it itself if there are none. A study starts
 this a thousand times, so it imports next to nothing.
@@ -27,7 +27,7 @@ def submit(words: list[str]) -> int:
         if os.environ.get("OMP_NUM_THREADS") != "1" or worker.connect_ex(
             os.environ.get(ADDRESS, "")
         ):
-            os.execv(sys.executable, [sys.executable, "-m", "desip.study.run", *words])
+            os.execv(sys.executable, [sys.executable, "-m", "desip.study.running.one_job", *words])
         socket.send_fds(worker, [b"."], STREAMS)
         worker.sendall(pack(words))
         worker.shutdown(socket.SHUT_WR)

@@ -1,4 +1,4 @@
-"""The workers: `python -m desip.study.serve SOCKET COUNT PRELOAD`. All accept from one socket."""
+"""The workers, which all accept from one socket. The arguments are SOCKET COUNT PRELOAD."""
 
 import gc
 import os
@@ -16,10 +16,10 @@ import numpy as np
 
 from desip.core.garbage import collect_rarely
 from desip.study import stages
-from desip.study.run import own_code, run_job
-from desip.study.submit import STREAMS, unpack
+from desip.study.running.one_job import own_code, run_job
+from desip.study.running.submit import STREAMS, unpack
 
-_DESIP = Path(__file__).parents[1]
+_DESIP = Path(__file__).parents[2]
 _RUN = [0]  # Standard input: a pipe that carries nothing, and closes however the run ends.
 
 

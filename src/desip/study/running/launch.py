@@ -16,11 +16,11 @@ import yaml
 
 from desip.core.errors import InputError
 from desip.core.importing import is_import_path
-from desip.study import tally
 from desip.study.cache import LOCKS
 from desip.study.config import RULE_NAMES, read_yaml
 from desip.study.folder import Folder
-from desip.study.workers import workers
+from desip.study.running import tally
+from desip.study.running.workers import workers
 
 BUNDLE = Path(str(files("desip") / "bundle"))
 _GREETING = "Using workflow specific profile"  # No option of Snakemake's silences it.

@@ -10,8 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from desip.study.run import PLANNED
-from desip.study.submit import ADDRESS
+from desip.study.running.one_job import PLANNED
+from desip.study.running.submit import ADDRESS
 
 _THREADED = ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in _THREADED}
@@ -36,7 +36,7 @@ def workers(
             listener.listen(socket.SOMAXCONN)
             numbers = listener.fileno(), min(cores, len(os.sched_getaffinity(0))), int(preload)
             parent = subprocess.Popen(
-                [sys.executable, "-m", "desip.study.serve", *map(str, numbers)],
+                [sys.executable, "-m", "desip.study.running.serve", *map(str, numbers)],
                 stdin=subprocess.PIPE,
                 pass_fds=[listener.fileno()],
                 cwd=folder,

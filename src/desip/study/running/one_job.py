@@ -24,7 +24,7 @@ from desip.core.files import is_sound
 from desip.core.garbage import collect_rarely
 from desip.core.progress import listening, reach
 from desip.study.cache import CACHE
-from desip.study.tally import reporter
+from desip.study.running.tally import reporter
 
 PLANNED = "DESIP_PLANNED"  # The environment variable that says when the digests were taken.
 log = logging.getLogger("desip")
