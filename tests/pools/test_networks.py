@@ -139,8 +139,9 @@ def test_the_mixed_networks_gradient_equals_finite_differences():
     def loss():
         return -(wanted * np.log(perceptrons.activations(layers, inputs)[-1])).sum()
 
-    before = loss()
-    for layer, gradient in zip(layers, perceptrons.gradients(layers, inputs, wanted), strict=True):
+    before, gradients = loss(), [np.zeros_like(layer) for layer in layers]
+    perceptrons.add_gradients(layers, inputs, wanted, gradients)
+    for layer, gradient in zip(layers, gradients, strict=True):
         for place in np.ndindex(layer.shape):
             layer[place] += 1e-7
             assert (loss() - before) / 1e-7 == pytest.approx(gradient[place], abs=1e-4)

@@ -1,6 +1,8 @@
 """The criteria paper's networks: a third each with no, one and two hidden layers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import pairwise
 from typing import Any, Self
 
@@ -17,48 +19,71 @@ DECAY = 0.1  # Keeps the weights finite where classes are separable.
 VARIABLE_SHARE = 0.8
 
 Layers = list[np.ndarray]  # Each is (networks x) units x (units below + 1), the bias last.
+Space = Callable[[int, tuple[int, ...]], np.ndarray]  # A work array, by its number and shape.
 
 
-def activations(layers: Layers, inputs: np.ndarray) -> list[np.ndarray]:
+def _product(left: np.ndarray, right: np.ndarray, space: Space | None, number: int) -> np.ndarray:
+    return np.matmul(left, right, out=space and space(number, (*left.shape[:-1], right.shape[-1])))
+
+
+def activations(layers: Layers, inputs: np.ndarray, space: Space | None = None) -> list[np.ndarray]:
     """From `inputs`, features x rows, through each tanh layer to the class probabilities."""
     found = [inputs]
-    for layer in layers:
-        summed = layer[..., :-1] @ found[-1]
+    for depth, layer in enumerate(layers):
+        summed = _product(layer[..., :-1], found[-1], space, depth)
         summed += layer[..., -1:]
         found.append(summed if layer is layers[-1] else np.tanh(summed, out=summed))
-    # Denormal probabilities would slow every later product.
-    scores = np.exp(np.maximum(found[-1] - found[-1].max(axis=-2, keepdims=True), -30))
-    found[-1] = scores / scores.sum(axis=-2, keepdims=True)
+    scores = found[-1]
+    scores -= scores.max(axis=-2, keepdims=True)
+    scores[scores < -30] = -30  # Denormal probabilities would slow every later product.
+    np.exp(scores, out=scores)
+    scores /= scores.sum(axis=-2, keepdims=True)
     return found
 
 
-def gradients(layers: Layers, inputs: np.ndarray, wanted: np.ndarray) -> Layers:
+def add_gradients(
+    layers: Layers,
+    inputs: np.ndarray,
+    wanted: np.ndarray,
+    slopes: Layers,
+    space: Space | None = None,
+) -> None:
     """Of the summed cross-entropy. `wanted` is classes x rows: a row's weight, at its class."""
-    *below, probabilities = activations(layers, inputs)
-    blame, found = probabilities * wanted.sum(axis=0) - wanted, []
-    for layer, fed in zip(layers[::-1], below[::-1], strict=True):
-        found.append(np.concatenate([blame @ fed.mT, blame.sum(-1, keepdims=True)], axis=-1))
+    *below, blame = activations(layers, inputs, space)
+    blame *= wanted.sum(axis=0)
+    blame -= wanted
+    for layer, fed, slope in zip(layers[::-1], below[::-1], slopes[::-1], strict=True):
+        slope[..., :-1] += blame @ fed.mT
+        slope[..., -1] += blame.sum(axis=-1)
         if fed is not inputs:
-            blame = (layer[..., :-1].mT @ blame) * (1 - fed * fed)
-    return found[::-1]
+            np.subtract(1, np.square(fed, out=fed), out=fed)
+            blame = np.multiply(_product(layer[..., :-1].mT, blame, space, -1), fed, out=fed)
 
 
-def _resilient_descent(layers: Layers, inputs: np.ndarray, wanted: np.ndarray) -> None:
-    """Rprop (Riedmiller and Braun 1993), in place. A weight that starts at 0 stays there."""
-    steps = [np.float32(0.02) * (layer != 0) for layer in layers]
-    last = [np.zeros_like(layer) for layer in layers]
+def _resilient_descent(first: Layers, inputs: np.ndarray, wanted: np.ndarray) -> Layers:
+    """Rprop (Riedmiller and Braun 1993). A weight that starts at 0 stays there."""
+
+    def as_layers(flat: np.ndarray) -> Layers:
+        parts = np.split(flat, np.cumsum([layer.size for layer in first[:-1]], dtype=int))
+        return [part.reshape(layer.shape) for part, layer in zip(parts, first, strict=True)]
+
+    weights = np.concatenate(first, axis=None)
+    steps, slope, before = np.float32(0.02) * (weights != 0), *np.zeros((2, len(weights)), "f4")
+    layers, slopes = as_layers(weights), as_layers(slope)
     parts = batches(inputs.shape[1], 8 * max(layer[..., 0].size for layer in layers))
+    # New arrays of this size would cost as much in page faults as the sums themselves.
+    space = cache(lambda number, shape: np.empty(shape, np.float32))
     for _ in range(EPOCHS):
-        slopes = [DECAY * layer for layer in layers]
+        np.multiply(DECAY, weights, out=slope)
         for rows in parts:
-            found = gradients(layers, inputs[:, rows], wanted[:, rows])
-            for slope, share in zip(slopes, found, strict=True):
-                slope += share
-        for layer, slope, step, before in zip(layers, slopes, steps, last, strict=True):
-            turn = np.sign(slope) * before
-            step *= 1 + np.float32(0.2) * (turn > 0) - np.float32(0.5) * (turn < 0)
-            before[:] = np.sign(slope) * (turn >= 0)
-            layer -= before * np.minimum(step, 1, out=step)
+            add_gradients(layers, inputs[:, rows], wanted[:, rows], slopes, space)
+        sign = np.sign(slope)
+        turn = sign * before
+        steps *= 1 + np.float32(0.2) * (turn > 0) - np.float32(0.5) * (turn < 0)
+        before = sign * (turn >= 0)
+        steps[steps > 1] = 1
+        weights -= before * steps
+    return layers
 
 
 def hidden_units(depth: int, variables: int, classes: int, rng: np.random.Generator) -> list[int]:
@@ -126,7 +151,7 @@ class NetworkMix:
                 used = rng.permutation(variables) < max(1, round(VARIABLE_SHARE * variables))
                 one[:, :-1] *= used[variable]
             with serial_blas():
-                _resilient_descent(layers, turned, wanted)
+                layers = _resilient_descent(layers, turned, wanted)
             self.members += [Perceptron(list(own)) for own in zip(*layers, strict=True)]
         return self
 
