@@ -2,10 +2,12 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from numba import njit
 
-from desip.pools import levenberg, perceptrons
-from desip.pools.bag import Network, NetworkBag
+from desip.pools import cholesky, conjugate, gram, jacobian, levenberg, network, perceptrons
+from desip.pools.bag import Network, NetworkBag, by_feature
 from desip.pools.outputs import PoolOutputs
+from desip.pools.product import multiply, padded
 from samples import seeds
 
 
@@ -35,8 +37,9 @@ def outputs_of(bag, inputs):
     return Network.predict_together(bag.members, inputs)
 
 
-def turned(inputs):
-    return np.ascontiguousarray(np.vstack([inputs.T, np.ones(len(inputs))]), "f4")
+def sample_of(inputs, targets, counts, units):
+    table = jacobian.Table(inputs, targets)
+    return jacobian.Sample.of(table, np.arange(len(inputs)), counts, units)
 
 
 @given(seeds, st.integers(1, 6), st.integers(1, 5))
@@ -47,25 +50,105 @@ def test_the_jacobian_equals_finite_differences(seed, features, units):
         Network(weights, units).predict(inputs), plain_network(weights, inputs, units), atol=1e-3
     )
 
-    emphasis = np.sqrt(rng.integers(1, 4, 19)).astype("f4")
-    hidden, jacobian = np.empty((units, 19), "f4"), np.empty((len(weights), 15), "f4")
-    levenberg.forward(weights.astype("f4"), turned(inputs), hidden, np.empty(19, "f4"))
-    levenberg.fill_jacobian(weights.astype("f4"), turned(inputs), emphasis, hidden, 4, 19, jacobian)
+    emphasis, turned = np.sqrt(rng.integers(1, 4, 19)), by_feature(inputs)
+    hidden, found = np.empty((units, 19)), np.empty((len(weights), 15))
+    network.forward(weights, turned, hidden, np.empty(19))
+    network.fill_jacobian(weights, turned, emphasis, hidden, 4, 19, found)
     expected = plain_jacobian(weights, inputs, units) * emphasis
-    np.testing.assert_allclose(jacobian, expected[:, 4:], atol=3e-3)
+    np.testing.assert_allclose(found, expected[:, 4:], atol=3e-3)
 
 
-def test_conjugate_gradients_solve_the_normal_equations():
+@njit
+def compiled_multiply(out, left, right):
+    multiply(out, left, right)
+
+
+@given(seeds, st.integers(0, 12), st.integers(0, 40), st.integers(0, 50))
+def test_the_product_equals_numpys_and_stays_in_bounds(seed, height, depth, width):
+    rng, width = np.random.default_rng(seed), padded(width)
+    left, right, out = rng.normal(size=(3, 70, 70)).astype("f4")
+    expected = out.copy()
+    expected[:height, :width] = left.T[:height, :depth] @ right[:depth, :width]
+    compiled_multiply(out[:height, :width], left.T[:, :depth], right)
+    np.testing.assert_allclose(out, expected, atol=1e-4)
+
+
+@pytest.fixture
+def interpreted(monkeypatch):
+    """Lets the trainer's parts run as Python, which also checks their indices."""
+
+    def plain_multiply(out, left, right):
+        out[:] = left[: len(out)] @ right[: left.shape[1], : out.shape[1]]
+
+    for module in cholesky, gram, jacobian:
+        monkeypatch.setattr(module, "multiply", plain_multiply)
+
+
+def linearised(rows, features, units):
+    """A point as the trainer holds it, and its plain J'J and gradient under a decay of 0.5."""
     rng = np.random.default_rng(0)
-    inputs, weights, side = rng.normal(size=(30, 4)), rng.normal(size=13), rng.normal(size=13)
-    emphasis, hidden = np.sqrt(rng.integers(1, 4, 30)).astype("f4"), np.empty((2, 30), "f4")
-    point = weights.astype("f4"), turned(inputs), emphasis, hidden
-    levenberg.forward(*point[:2], hidden, np.empty(30, "f4"))
-    jacobian = plain_jacobian(weights, inputs, 2) * emphasis
-    expected = np.linalg.solve(jacobian @ jacobian.T + 20 * np.eye(13), side)
-    np.testing.assert_allclose(
-        levenberg.conjugate_gradients(point, 20.0, side.astype("f4")), expected, atol=2e-4
+    inputs, targets = rng.normal(size=(rows, features)), rng.normal(size=rows)
+    counts, weights = rng.integers(1, 4, rows), rng.normal(0, 0.5, (features + 2) * units + 1)
+    slopes = plain_jacobian(weights, inputs, units)
+    gradient = slopes * counts @ (plain_network(weights, inputs, units) - targets) + weights / 2
+    sample = sample_of(inputs, targets, counts, units)
+    factors, residuals = np.empty((2 * units + 1, padded(rows)), "f4"), np.empty(padded(rows), "f4")
+    jacobian.evaluate(sample, weights, factors, residuals)
+    return sample, (weights, factors, residuals, gradient), slopes * counts @ slopes.T
+
+
+@pytest.mark.parametrize("shape", [(40, 1, 1), (40, 6, 3), (33, 2, 7), (15, 6, 3), (16, 17, 2)])
+def test_the_exact_step_solves_the_normal_equations(interpreted, shape):
+    sample, point, curvature = linearised(*shape)
+    if sample.n_rows < len(curvature):
+        gram.fill_by_rows(space := gram.row_gram(sample), point[1])
+    else:
+        gram.fill_by_weights(space := gram.weight_gram(sample, sample.n_rows), sample, point[1])
+    step, damped = np.empty(len(curvature)), curvature + 2 * np.eye(len(curvature))
+    # Over a whole basis of probes, the estimate of the trace is exact.
+    basis = np.eye(size := len(space.matrix)) * size**0.5
+    effective = [cholesky.exact_step(space, sample, point, 0.5, 2, one, step) for one in basis]
+    np.testing.assert_allclose(step, np.linalg.solve(damped, point[3]), atol=1e-3)
+    assert np.mean(effective) == pytest.approx(np.linalg.solve(damped, curvature).trace(), abs=1e-2)
+
+
+def test_equations_that_rounding_made_indefinite_give_no_step(interpreted):
+    matrix, factor = np.zeros((2, 2, 16), "f4")
+    matrix[:, :2] = [[1, 2], [0, 1]]
+    assert np.isnan(cholesky.solve(matrix, factor, 0.1, np.ones(2), np.ones(2)))
+
+
+def test_conjugate_gradients_solve_the_normal_equations_from_any_start(interpreted):
+    sample, (_, factors, _, gradient), curvature = linearised(30, 4, 2)
+    expected, space = (
+        np.linalg.solve(curvature + 20 * np.eye(13), gradient),
+        conjugate.Conjugate.on(30, 13),
     )
+    for start, rounds in (np.zeros(13), 10), (np.ones(13), 10), (-3 * expected, 1):
+        conjugate.solve(sample, factors, *space[:2], 20.0, gradient, rounds, start)
+        np.testing.assert_allclose(start, expected, atol=2e-4)
+
+
+def test_conjugate_gradients_reach_the_error_of_exact_steps(monkeypatch):
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(size=(2000, 44)) / np.arange(1, 45) @ rng.normal(size=(44, 44))
+    sums = inputs @ rng.normal(size=(44, 3))
+    targets = np.tanh(1.5 * sums / sums.std(axis=0)).sum(axis=1) + rng.normal(0, 0.1, 2000)
+
+    def error():
+        bag = NetworkBag(8).fit(inputs[:1000], targets[:1000])
+        return np.mean((outputs_of(bag, inputs[1000:]).mean(axis=1) - targets[1000:]) ** 2)
+
+    approximate = error()
+    monkeypatch.setattr(levenberg, "WIDEST_GRAM", 50)
+    assert approximate != (exact := error()) and approximate < 1.03 * exact
+
+
+@pytest.mark.parametrize("shape", [(30, 9), (300, 9), (600, 60)])  # Each way to solve a step.
+def test_threads_do_not_change_the_members(shape):
+    inputs = np.random.default_rng(0).normal(size=shape)
+    one, two = (NetworkBag(4, threads=n).fit(inputs, np.sin(inputs[:, 0])) for n in (1, 2))
+    np.testing.assert_array_equal(outputs_of(one, inputs), outputs_of(two, inputs))
 
 
 def test_wide_tables_train():
@@ -78,7 +161,9 @@ def test_wide_tables_train():
     assert np.mean((predicted - targets[1000:]) ** 2) < 0.05 * targets.var()
 
 
-@pytest.mark.parametrize("rows", [12, 60, 2000])  # The rows x rows form, the usual one, and chunks.
+@pytest.mark.parametrize(
+    "rows", [12, 60, 2000]
+)  # The rows x rows form, the usual one, and a share.
 def test_training_reaches_the_fit_of_a_plain_levenberg_marquardt(rows):
     rng = np.random.default_rng(0)
     inputs, teacher = rng.normal(size=(rows, 3)), rng.normal(size=16)
@@ -101,9 +186,7 @@ def test_training_reaches_the_fit_of_a_plain_levenberg_marquardt(rows):
             (tried, damping / 10) if error(tried) < error(plain) else (plain, damping * 10)
         )
     ours = start.astype("f4")
-    levenberg.train(
-        ours, turned(inputs), targets.astype("f4"), np.sqrt(counts).astype("f4"), 3, 0.001
-    )
+    levenberg.train(ours, sample_of(inputs, targets, counts, 3), 0.001)
     assert error(ours) < 1.1 * error(plain) + 1e-3 < error(start) / 5
 
 
@@ -118,8 +201,9 @@ def test_a_member_learns_from_its_bootstrap_rows_alone():
 
 
 @pytest.mark.parametrize(("scale", "shift"), [(1e-9, 0), (1e9, 0), (1, 1e9), (0, 4)])
-def test_the_units_of_the_target_do_not_matter(scale, shift):
-    inputs = np.random.default_rng(0).normal(size=(80, 2))
+@pytest.mark.parametrize("copies", [1, 30])  # Of each input. Many make for conjugate gradients.
+def test_the_units_of_the_target_do_not_matter(scale, shift, copies):
+    inputs = np.tile(np.random.default_rng(0).normal(size=(700, 2)), copies).clip(-2, 2)
     targets = np.sin(inputs[:, 0]) * scale + shift
     predicted = outputs_of(NetworkBag(4).fit(inputs, targets), inputs).mean(axis=1)
     assert np.abs(predicted - targets).max() <= 0.1 * scale

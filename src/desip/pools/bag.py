@@ -10,9 +10,11 @@ from desip.core.arrays import blocks
 from desip.core.errors import InputError
 from desip.core.folds import Sampling
 from desip.core.parallel import serial_blas, thread_map
-from desip.pools.levenberg import forward, train
+from desip.pools.jacobian import Sample, Table
+from desip.pools.levenberg import train
 from desip.pools.limits import check_network
 from desip.pools.members import Members
+from desip.pools.network import forward
 from desip.pools.outputs import PoolOutputs
 from desip.pools.pool import Training
 
@@ -42,7 +44,7 @@ class Network:
         """Rows x members. The networks share the turning of the inputs."""
         outputs = np.empty((len(networks), len(inputs)))
         for rows in blocks(len(inputs), _ROWS_IN_CACHE):
-            turned = by_feature(inputs[rows], float)
+            turned = by_feature(inputs[rows])
             hidden = np.empty((max(one.units for one in networks), turned.shape[1]))
             for network, out in zip(networks, outputs, strict=True):
                 if len(network.weights) != network.units * (len(turned) + 1) + 1:
@@ -55,8 +57,8 @@ class Network:
 Teacher = Callable[[np.random.Generator, np.ndarray], Network]
 
 
-def by_feature(inputs: np.ndarray, dtype: type) -> np.ndarray:
-    turned = np.ones((inputs.shape[1] + 1, len(inputs)), dtype)
+def by_feature(inputs: np.ndarray) -> np.ndarray:
+    turned = np.ones((inputs.shape[1] + 1, len(inputs)))
     turned[:-1] = inputs.T
     return turned
 
@@ -88,9 +90,8 @@ class NetworkBag:
 
     def _teacher(self, inputs: np.ndarray, targets: np.ndarray, row_weights: np.ndarray) -> Teacher:
         width = inputs.shape[1]
-        turned = by_feature(inputs, np.float32)
         mean, spread = targets.mean(), targets.std()
-        scaled = ((targets - mean) / (spread or 1)).astype(np.float32)
+        table = Table(inputs, (targets - mean) / (spread or 1))
         # The more inputs, the less each is expected to matter.
         precision = width * min(width / 128, 0.25)
 
@@ -100,14 +101,8 @@ class NetworkBag:
             incoming[:, :-1] *= 0.7 / np.sqrt(width)
             outgoing = rng.normal(scale=0.2, size=self.hidden)
             weights = np.concatenate([incoming.ravel(), outgoing, [0]], dtype=np.float32)
-            sample = turned.take(drawn, axis=1), scaled[drawn]
-            train(
-                weights,
-                *sample,
-                np.sqrt((counts * row_weights)[drawn], dtype="f4"),
-                self.hidden,
-                precision,
-            )
+            sample = Sample.of(table, drawn, (counts * row_weights)[drawn], self.hidden)
+            train(weights, sample, precision)
             return Network.in_units(weights, self.hidden, mean, spread)
 
         return teach

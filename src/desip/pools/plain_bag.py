@@ -14,7 +14,7 @@ from scipy.linalg.lapack import dposv
 
 from desip.core.arrays import blocks
 from desip.pools.bag import Network, NetworkBag, Teacher, by_feature, train_bag
-from desip.pools.levenberg import CHUNK, fill_jacobian, forward
+from desip.pools.network import fill_jacobian, forward
 
 STOPPING_SHARE = 0.15
 MAX_FAILURES = 6
@@ -23,11 +23,12 @@ FIRST_DAMPING, DAMPING_FACTOR, MAX_DAMPING = 1e-3, 10, 1e10
 MIN_GRADIENT = 1e-7  # Of the mean squared error.
 ACTIVE_RANGE = 2  # tanh counts as active from -2 to 2.
 _MIN_DAMPING = 1e-20  # Ours: a damping of 0 could never rise again.
+_CHUNK = 256  # Rows of the Jacobian held at once on tall data.
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Distinct rows, laid out as in `levenberg`."""
+    """Distinct rows, laid out as in `network`."""
 
     inputs: np.ndarray
     targets: np.ndarray
@@ -59,7 +60,7 @@ class _Point:
             by_row = partial(_solved, whole.T @ whole, self.residuals)
             return whole @ self.residuals, lambda damping: whole @ by_row(damping)
         gram, gradient = np.zeros((count, count)), np.zeros(count)
-        for rows in blocks(n_rows, CHUNK):
+        for rows in blocks(n_rows, _CHUNK):
             part = self._jacobian(rows.start, min(rows.stop, n_rows))
             gram += part @ part.T
             gradient += part @ self.residuals[rows]
@@ -141,7 +142,7 @@ class PlainBag(NetworkBag):
             rows, times = np.unique(some, return_counts=True)
             scaled = (inputs[rows] - middle)[:, varying] / reach[varying]
             wanted = (targets[rows] - level) / spread
-            return Sample(by_feature(scaled, float), wanted, np.sqrt(times * row_weights[rows]))
+            return Sample(by_feature(scaled), wanted, np.sqrt(times * row_weights[rows]))
 
         stopping, training = np.split(draws, [max(1, round(STOPPING_SHARE * len(draws)))])
         first = nguyen_widrow(len(varying), self.hidden, rng)
