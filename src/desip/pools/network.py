@@ -11,10 +11,15 @@ import numpy as np
 from numba import njit
 from numba.extending import register_jitable
 
-# Without the runtime nothing can be allocated, but views are free and compiling is quicker.
-_OPTIONS: Any = {"_nrt": False, "error_model": "numpy", "fastmath": {"contract", "reassoc", "nsz"}}
-kernel = njit(cache=True, nogil=True, no_cfunc_wrapper=True, **_OPTIONS)
-inner = register_jitable(no_cfunc_wrapper=True, **_OPTIONS)  # Compiled only for a kernel to call.
+# Without Numba's runtime (NRT) nothing can be allocated, but views are free and compiling is quicker.
+_OPTIONS: dict[str, Any] = {
+    "_nrt": False,
+    "no_cfunc_wrapper": True,
+    "error_model": "numpy",
+    "fastmath": {"contract", "reassoc", "nsz"},
+}
+kernel = njit(cache=True, nogil=True, **_OPTIONS)
+inner = register_jitable(**_OPTIONS)  # Plain Python, unless a kernel calls it.
 f32 = np.float32
 _FLAT = f32(4.97)  # Where the fraction below reaches 1.
 

@@ -19,15 +19,15 @@ def padded(count: int) -> int:
     return -(-count // LANES) * LANES
 
 
-@intrinsic
-def multiply(_: Any, out: Any, left: Any, right: Any) -> Any:
-    """`multiply(out, left, right)` fills `out` with `left @ right`, in compiled code only.
-
-    The rows of `out` and `right` must be contiguous, and the width of `out` `padded`. Any further
-    rows of `left`, and rows or columns of `right`, are ignored.
-    """
+def _typed(_: Any, out: Any, left: Any, right: Any) -> Any:
     single = {out.dtype, left.dtype, right.dtype} == {types.float32}
     return (types.void(out, left, right), _write_loops) if single else None
+
+
+# In compiled code, `multiply(out, left, right)` fills `out` with `left @ right`. The rows of `out`
+# and `right` must be contiguous, and the width of `out` `padded`. Any further rows of `left`, and
+# rows or columns of `right`, are ignored.
+multiply: Any = intrinsic(_typed)
 
 
 def _write_loops(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
