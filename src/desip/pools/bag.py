@@ -94,13 +94,14 @@ class NetworkBag:
         table = Table(inputs, (targets - mean) / (spread or 1))
         # The more inputs, the less each is expected to matter.
         precision = width * min(width / 128, 0.25)
+        unit = np.append(np.full(width, 0.7 / np.sqrt(width)), 1)
+        first_spreads = np.concatenate([np.tile(unit, self.hidden), np.full(self.hidden, 0.2)])
 
         def teach(rng: np.random.Generator, counts: np.ndarray) -> Network:
-            drawn = rng.permutation(np.flatnonzero(counts))
-            incoming = rng.normal(size=(self.hidden, width + 1))
-            incoming[:, :-1] *= 0.7 / np.sqrt(width)
-            outgoing = rng.normal(scale=0.2, size=self.hidden)
-            weights = np.concatenate([incoming.ravel(), outgoing, [0]], dtype=np.float32)
+            drawn = (counts > 0).nonzero()[0]
+            rng.shuffle(drawn)
+            weights = np.zeros(len(first_spreads) + 1, np.float32)
+            weights[:-1] = first_spreads * rng.standard_normal(len(first_spreads))
             sample = Sample.of(table, drawn, (counts * row_weights)[drawn], self.hidden)
             train(weights, sample, precision)
             return Network.in_units(weights, self.hidden, mean, spread)
