@@ -8,11 +8,18 @@ from desip.pools.jacobian import Sample, pull, push
 from desip.pools.network import add, dot, f32, inner
 from desip.pools.product import LANES, padded
 
-# Chosen for held-out error and time, on twelve tables of 48 to 281 inputs.
-FIRST_ROUNDS, ROUNDS = 3, 8
+
+class Schedule(NamedTuple):
+    steps: int
+    rounds: int
+    ramp: int  # Heavy damping makes the first steps easy, so rounds and rows grow over this many.
+    probe_every: int  # The effective number of weights moves slowly.
+
+
+# Chosen for held-out error and time, on tables of 48 to 281 inputs. Many rows repay closer steps.
+USUAL, TALL = Schedule(40, 8, 20, 4), Schedule(32, 12, 12, 6)
+FIRST_ROUNDS, PROBE_ROUNDS = 3, 4
 FIRST_ROWS = 3  # Per weight.
-RAMP = 20  # Heavy damping makes the first steps easy, so rounds and rows grow over this many.
-PROBE_ROUNDS = PROBE_EVERY = 4  # The effective number of weights moves slowly.
 _TINY = f32(1e-30)  # Makes a direction of zeros harmless.
 
 
@@ -21,11 +28,12 @@ class Conjugate(NamedTuple):
     vectors: np.ndarray
     probed: np.ndarray  # The last solution for the probe.
     effective: np.ndarray  # The number that it gave.
+    schedule: Schedule
 
     @classmethod
-    def on(cls, n_rows: int, count: int) -> Self:
+    def on(cls, n_rows: int, count: int, schedule: Schedule = USUAL) -> Self:
         by_row, vectors = np.empty(padded(n_rows), f32), np.empty((5, count), f32)
-        return cls(by_row, vectors, np.zeros(count, f32), np.zeros(1))
+        return cls(by_row, vectors, np.zeros(count, f32), np.zeros(1), schedule)
 
 
 @inner
@@ -78,12 +86,12 @@ def approximate_step(
     step: np.ndarray,
 ) -> float:
     """As `cholesky.exact_step`, for step number `steps`. `step` holds the one before."""
-    effort = min(1.0, steps / RAMP)
+    effort = min(1.0, steps / space.schedule.ramp)
     n_rows = max(FIRST_ROWS * len(step), int(effort * len(space.by_row)))
     by_row = space.by_row[: -(-n_rows // LANES) * LANES]
-    rounds = FIRST_ROUNDS + int(effort * (ROUNDS - FIRST_ROUNDS))
+    rounds = FIRST_ROUNDS + int(effort * (space.schedule.rounds - FIRST_ROUNDS))
     solve(sample, factors, by_row, space.vectors, ridge, gradient, rounds, step)
-    if steps % PROBE_EVERY == 1:
+    if steps % space.schedule.probe_every == 1:
         solve(sample, factors, by_row, space.vectors, ridge, probe, PROBE_ROUNDS, space.probed)
         space.effective[0] = len(step) - ridge * dot(probe, space.probed)
     return space.effective[0]

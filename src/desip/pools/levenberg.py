@@ -8,18 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from desip.pools.cholesky import exact_step
-from desip.pools.conjugate import Conjugate, approximate_step
+from desip.pools.conjugate import TALL, USUAL, Conjugate, approximate_step
 from desip.pools.gram import Gram, fill_by_rows, fill_by_weights, row_gram, weight_gram
 from desip.pools.jacobian import Sample, evaluate, pull
 from desip.pools.network import add, dot, f32, kernel
 
-# All were chosen for held-out error: on the catalogue, and the last two on wider tables.
+# All were chosen for held-out error: on the catalogue, and the last on wider tables.
 MIN_STEPS, MAX_STEPS = 6, 25
 MAX_REJECTIONS = 8
 FIRST_DAMPING = 0.1  # Per training row.
 CURVATURE_ROWS = 16  # Per weight. More rows sharpen the gradient but hardly the curvature.
 _CHUNK = 256  # Those rows are rounded up to a multiple of this.
-MAX_APPROXIMATE_STEPS = 40
 LEAST_APPROXIMATE_GAIN = 0.01  # Rows' shares of the loss, per weight.
 # Past this side, or for J'J this many inputs, conjugate gradients are several times faster.
 LARGEST_GRAM, WIDEST_GRAM = 400, 40
@@ -44,8 +43,8 @@ def train(weights: np.ndarray, sample: Sample, precision: float) -> None:
     elif count <= LARGEST_GRAM and len(sample.inputs) <= WIDEST_GRAM:
         gram = weight_gram(sample, curved)
     else:
-        conjugate = Conjugate.on(curved, count)
-        max_steps, least_gain = MAX_APPROXIMATE_STEPS, max(1.0, LEAST_APPROXIMATE_GAIN * count)
+        conjugate = Conjugate.on(curved, count, TALL if curved < n_rows else USUAL)
+        max_steps, least_gain = conjugate.schedule.steps, max(1.0, LEAST_APPROXIMATE_GAIN * count)
     factors = np.empty((2, 2 * units + 1, length), f32)
     space = _Space(factors, np.empty((2, length), f32), np.zeros((4, count), f32))
     _descend(weights, sample, precision, gram, conjugate, space, max_steps, least_gain)

@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 from numba.extending import register_jitable
 
-# Without Numba's runtime (NRT) nothing can be allocated, but views are free and compiling is quicker.
+# Without Numba's runtime nothing can be allocated, but views are free and compiling is quicker.
 _OPTIONS: dict[str, Any] = {
     "_nrt": False,
     "no_cfunc_wrapper": True,
