@@ -14,7 +14,7 @@ from sklearn.preprocessing import scale
 
 from common import downloadable, geometric_mean, load, parser, parts, show, sklearn_networks, timed
 from desip import NetworkBagRegressor
-from desip.pools import levenberg
+from desip.pools.levenberg import training as levenberg
 from speed.measure import generated
 
 FIRST_SEED = 1000  # The trainer's constants were chosen on other splits.

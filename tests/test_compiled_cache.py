@@ -3,7 +3,7 @@ import shutil
 import subprocess
 import sys
 
-from running import ROOT
+from running import ROOT, call, copy_of_desip, edit
 
 COUNT_LOADS = """
 import numpy as np
@@ -29,3 +29,11 @@ def test_simultaneous_jobs_share_a_cache_outside_a_read_only_install(tmp_path):
     first = [job.communicate()[0].strip() for job in [start() for _ in range(3)]]
     assert "0" in first and set(first) <= {"0", "1"}
     assert start().communicate()[0].strip() == "1"
+
+
+def test_a_kernel_is_compiled_anew_when_a_file_that_it_calls_changes(tmp_path):
+    package, environment = copy_of_desip(tmp_path)
+    code = "from desip.pools.levenberg import training; print(training._descend.__qualname__)"
+    before = call([sys.executable, "-c", code], tmp_path, env=environment)
+    edit(package / "pools/levenberg/cholesky.py", "import numpy", "import math\nimport numpy")
+    assert call([sys.executable, "-c", code], tmp_path, env=environment) != before

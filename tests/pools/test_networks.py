@@ -4,10 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numba import njit
 
-from desip.pools import cholesky, conjugate, gram, jacobian, levenberg, network, perceptrons
+from desip.pools import perceptrons
 from desip.pools.bag import Network, NetworkBag, by_feature
+from desip.pools.levenberg import cholesky, conjugate, gram, jacobian, network
+from desip.pools.levenberg import training as levenberg
+from desip.pools.levenberg.product import multiply, padded
 from desip.pools.outputs import PoolOutputs
-from desip.pools.product import multiply, padded
 from samples import seeds
 
 

@@ -31,7 +31,7 @@ def end(log):
     showing.end()
 
 
-def is_news(record):
+def reworded(record):
     """A job that fails has said why. Snakemake would add its command, and where to find the logs."""
     echoes = (
         "returned non-zero exit status",
@@ -39,11 +39,16 @@ def is_news(record):
         "a job execution failed",
         "At least one job",
     )
+    if "Directory cannot be locked" in record.getMessage():
+        record.msg = (
+            "Error: this folder is locked. If an earlier run was killed, add --unlock. "
+            "If it is still running, wait for it."
+        )
     return not any(echo in record.getMessage() for echo in echoes)
 
 
 if LAUNCHED:  # Snakemake is silenced, but its errors still matter.
     errors = logging.StreamHandler()
     errors.setLevel(logging.ERROR)
-    errors.addFilter(is_news)
+    errors.addFilter(reworded)
     logger.addHandler(errors)

@@ -39,6 +39,10 @@ def atomic(path: str | Path) -> Iterator[Path]:
             shutil.copymode(path, scratch)
         yield scratch
         scratch.replace(path)
+    except OSError as error:
+        if str(error.filename) == str(scratch):  # The user knows nothing of that one.
+            error.filename = str(path)
+        raise
     finally:
         scratch.unlink(missing_ok=True)
 

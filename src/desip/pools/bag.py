@@ -9,12 +9,12 @@ import numpy as np
 from desip.core.arrays import blocks
 from desip.core.errors import InputError
 from desip.core.folds import Sampling
-from desip.core.parallel import serial_blas, thread_map
-from desip.pools.jacobian import Sample, Table
-from desip.pools.levenberg import train
+from desip.core.parallel import counted_map, serial_blas
+from desip.pools.levenberg.jacobian import Sample, Table
+from desip.pools.levenberg.network import forward
+from desip.pools.levenberg.training import train
 from desip.pools.limits import check_network
 from desip.pools.members import Members
-from desip.pools.network import forward
 from desip.pools.outputs import PoolOutputs
 from desip.pools.pool import Training
 
@@ -85,7 +85,7 @@ class NetworkBag:
             return teach(*self._bootstrap(member, n_rows))
 
         with serial_blas():
-            self.members = thread_map(train_one, range(self.n_estimators), self.threads)
+            self.members = counted_map(train_one, range(self.n_estimators), self.threads)
         return self
 
     def _teacher(self, inputs: np.ndarray, targets: np.ndarray, row_weights: np.ndarray) -> Teacher:

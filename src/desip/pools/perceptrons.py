@@ -10,6 +10,7 @@ import numpy as np
 
 from desip.core.arrays import batches
 from desip.core.parallel import serial_blas
+from desip.core.progress import over
 from desip.pools.members import Members
 from desip.pools.outputs import PoolOutputs
 from desip.pools.pool import Training
@@ -131,7 +132,8 @@ class NetworkMix:
             wanted *= weights / weights.mean()
         variables = int(variable.max()) + 1
         self.members = []
-        for depth, group in enumerate(np.array_split(range(self.n_estimators), 3)):
+        groups = enumerate(np.array_split(range(self.n_estimators), 3))
+        for depth, group in over(groups, [1, 2, 3]):
             if not len(group):
                 break
             widths = np.array(

@@ -14,7 +14,7 @@ from scipy.linalg.lapack import dposv
 
 from desip.core.arrays import blocks
 from desip.pools.bag import Network, NetworkBag, Teacher, by_feature, train_bag
-from desip.pools.network import fill_jacobian, forward
+from desip.pools.levenberg.network import fill_jacobian, forward
 
 STOPPING_SHARE = 0.15
 MAX_FAILURES = 6

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import re
+import signal
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
@@ -71,7 +72,11 @@ def _followed(command: list[str], folder: Path, environment: dict[str, str]) -> 
             lines: Iterable[str] = process.stdout or process.stderr or []
             tally.follow(line for line in lines if not line.startswith(_GREETING))
         except KeyboardInterrupt:
-            process.communicate()  # It was interrupted too, and needs a moment to free its lock.
+            try:  # A terminal interrupts it too, and it needs a moment to free its lock.
+                process.communicate(timeout=2)
+            except subprocess.TimeoutExpired:
+                process.send_signal(signal.SIGINT)
+                process.communicate()
             raise
     return process.returncode
 

@@ -103,7 +103,7 @@ def run_job(words: list[str]) -> int:
             return 1
         except Exception:
             if not _removed_damaged(options):
-                log.exception("The job failed.")
+                log.exception("The job of %s failed.", given.log)
             return 1
         finally:
             sys.stdout.flush()

@@ -41,9 +41,13 @@ def follow(lines: Iterable[str]) -> None:
     """Report the progress of all the jobs together, and pass every other line on."""
     efforts: dict[str, float] = {}
     shares: dict[str, float] = {}
+    errors: set[str] = set()
     for line in lines:
         text, marked, news = line.partition(_MARK)
-        print(text, end="", file=sys.stderr)
+        if text not in errors:  # Jobs that run at once can fail for one reason.
+            print(text, end="", file=sys.stderr)
+        if text.startswith("Error: "):
+            errors.add(text)
         if marked:
             kind, value, job = news.split(" ", 2)
             (efforts if kind == "effort" else shares)[job] = float(value)

@@ -5,6 +5,9 @@ and vectorises. `weights` holds each hidden unit's input weights, then the outpu
 output bias. `emphasis` is the square root of each row's bootstrap count.
 """
 
+import zlib
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,10 +21,16 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"contract", "reassoc", "nsz"},
 }
-kernel = njit(cache=True, nogil=True, **_OPTIONS)
 inner = register_jitable(**_OPTIONS)  # Plain Python, unless a kernel calls it.
 f32 = np.float32
 _FLAT = f32(4.97)  # Where the fraction below reaches 1.
+_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+
+
+def kernel(function: Callable) -> Any:
+    """Numba's cache watches only a kernel's own file, so its name stands for the whole folder."""
+    function.__qualname__ += f"_{_SOURCES:x}"
+    return njit(cache=True, nogil=True, **_OPTIONS)(function)
 
 
 @inner

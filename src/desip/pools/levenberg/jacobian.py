@@ -9,8 +9,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from desip.pools.network import dot, f32, inner, tanh
-from desip.pools.product import multiply, padded
+from desip.pools.levenberg.network import dot, f32, inner, tanh
+from desip.pools.levenberg.product import multiply, padded
 
 
 class Table:

@@ -4,9 +4,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from desip.pools.jacobian import Sample, pull, push
-from desip.pools.network import add, dot, f32, inner
-from desip.pools.product import LANES, padded
+from desip.pools.levenberg.jacobian import Sample, pull, push
+from desip.pools.levenberg.network import add, dot, f32, inner
+from desip.pools.levenberg.product import LANES, padded
 
 
 class Schedule(NamedTuple):

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from desip.pools.gram import Gram
-from desip.pools.jacobian import Sample, pull, push
-from desip.pools.network import add, dot, f32, inner
-from desip.pools.product import LANES, TILE_ROWS, multiply
+from desip.pools.levenberg.gram import Gram
+from desip.pools.levenberg.jacobian import Sample, pull, push
+from desip.pools.levenberg.network import add, dot, f32, inner
+from desip.pools.levenberg.product import LANES, TILE_ROWS, multiply
 
 
 @inner

@@ -1,17 +1,14 @@
-"""Levenberg-Marquardt for the network of `network`.
-
-Numba's cache watches only a kernel's own file, so touch this one after editing one that it imports.
-"""
+"""The steps, their damping, and when to stop."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from desip.pools.cholesky import exact_step
-from desip.pools.conjugate import TALL, USUAL, Conjugate, approximate_step
-from desip.pools.gram import Gram, fill_by_rows, fill_by_weights, row_gram, weight_gram
-from desip.pools.jacobian import Sample, evaluate, pull
-from desip.pools.network import add, dot, f32, kernel
+from desip.pools.levenberg.cholesky import exact_step
+from desip.pools.levenberg.conjugate import TALL, USUAL, Conjugate, approximate_step
+from desip.pools.levenberg.gram import Gram, fill_by_rows, fill_by_weights, row_gram, weight_gram
+from desip.pools.levenberg.jacobian import Sample, evaluate, pull
+from desip.pools.levenberg.network import add, dot, f32, kernel
 
 # All were chosen for held-out error: on the catalogue, and the last on wider tables.
 MIN_STEPS, MAX_STEPS = 6, 25

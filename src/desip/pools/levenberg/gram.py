@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from desip.pools.jacobian import Sample
-from desip.pools.network import dot, f32, inner, kernel
-from desip.pools.product import multiply, padded
+from desip.pools.levenberg.jacobian import Sample
+from desip.pools.levenberg.network import dot, f32, inner, kernel
+from desip.pools.levenberg.product import multiply, padded
 
 _NO_SIDE = np.empty(0, f32)
 _NO_SUMS = np.empty((0, 0), f32), np.empty((0, 2), int), np.empty((0, 0), np.uint32)

@@ -1,0 +1,1 @@
+"""The Levenberg-Marquardt trainer of the DESIP paper's networks."""
