@@ -1,4 +1,5 @@
 import io
+import os
 import re
 import sys
 from dataclasses import dataclass
@@ -234,3 +235,10 @@ def test_code_can_move_without_breaking_a_saved_model(cli, tmp_path):
     edit(library / "selection/registry.py", ".desip:", ".moved:")
     found = command(tmp_path, "predict", "old.desip", "new.csv", env=environment)
     assert found == cli("predict", "old.desip", "new.csv")
+
+
+def test_a_read_only_folder_is_refused_before_training(cli, monkeypatch):
+    monkeypatch.setattr("os.access", lambda path, mode: mode != os.W_OK)  # Root may write anywhere.
+    monkeypatch.setattr("desip.ensemble.train_pool", None)
+    with pytest.raises(InputError, match=r"Cannot write new/my\.desip: the folder .* read-only"):
+        cli("fit", "old.csv", "--target", "price", "--out", "new/my.desip")

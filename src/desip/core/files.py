@@ -51,6 +51,9 @@ def check_replaceable(path: Path, objection: Callable[[Path], str | None]) -> No
     """Refuse a path that holds anything, unless there is no `objection` to replacing it."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give the name of a file.")
+    folder = next(one for one in path.resolve().parents if one.exists())
+    if (path.is_file() or not path.exists()) and not os.access(folder, os.W_OK):
+        raise InputError(f"Cannot write {path}: the folder {folder} is read-only.")
     if path.is_file() and path.stat().st_size and (reason := objection(path)):
         raise InputError(f"Will not overwrite {path}: {reason}. Choose another name, or delete it.")
 

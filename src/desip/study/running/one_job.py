@@ -63,12 +63,11 @@ def _check_is_as_planned(file: Path) -> None:
         raise InputError(f"{file} changed during the run. Run again.")
 
 
-def _removed_damaged(words: list[str]) -> bool:
+def _removed_damaged(inputs: list[Path]) -> bool:
     """Planning finds these too, but not for a job that Snakemake reruns for reasons of its own."""
-    cached = [Path(word) for word in words if word.startswith(f"{CACHE}/")]
-    damaged = [path for path in cached if path.is_file() and not is_sound(path)]
+    damaged = [path for path in inputs if not is_sound(path)]
     for path in damaged:
-        path.unlink()
+        path.unlink(missing_ok=True)  # Another job may have met it too.
         log.error("Error: %s was damaged, and is deleted. Run again to rebuild it.", path)
     return bool(damaged)
 
@@ -90,6 +89,7 @@ def run_job(words: list[str]) -> int:
     parser.add_argument("stage")
     parser.add_argument("--log", type=Path, required=True)
     given, options = parser.parse_known_args(words)
+    inputs = [Path(one) for one in options if one.startswith(f"{CACHE}/") and Path(one).is_file()]
     with _logging_to(given.log), listening(reporter(str(given.log))):
         log.debug("%s", words)
         try:
@@ -102,7 +102,7 @@ def run_job(words: list[str]) -> int:
             log.error("Error: %s", error)
             return 1
         except Exception:
-            if not _removed_damaged(options):
+            if not _removed_damaged(inputs):
                 log.exception("The job of %s failed.", given.log)
             return 1
         finally:
