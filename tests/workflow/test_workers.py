@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -27,6 +28,13 @@ def run(do: str):
     warm = "desip.study.stages.prepare" in sys.modules
     with open("seen.json", "w") as file:
         json.dump({"calls": calls, "warm": warm, "draw": np.random.rand()}, file)
+"""
+SPAWNING = """
+import pathlib, subprocess, joblib
+
+def order(outputs, targets):
+    pathlib.Path("sleeper").write_text(str(subprocess.Popen(["sleep", "100"]).pid))
+    return joblib.Parallel(2)(map(joblib.delayed(int), range(32)))
 """
 
 
@@ -82,6 +90,18 @@ def test_a_killed_worker_fails_its_job_and_is_replaced(submit, tmp_path):
 def test_a_job_can_run_by_itself(submit, tmp_path, environment):
     prepare(submit, tmp_path)
     assert not probed(submit, tmp_path, **environment)["warm"]
+
+
+def test_a_run_does_not_wait_for_processes_that_a_job_left(tmp_path):
+    houses().to_csv(tmp_path / "houses.csv", index=False)
+    (tmp_path / "spawning.py").write_text(SPAWNING)
+    (tmp_path / "my.yaml").write_text("methods: {own: {ordering: 'spawning:order', size: 2}}")
+    words = ["run", "houses.csv", "--target=price", "--repeats=1", "--pool=trees", "--method=own"]
+    desip = [Path(sys.executable).with_name("desip"), *words, "--configfile=my.yaml"]
+    with (tmp_path / "said").open("w") as said:
+        subprocess.run(desip, cwd=tmp_path, stdout=said, stderr=said, timeout=90, check=True)
+    os.kill(int((tmp_path / "sleeper").read_text()), 9)
+    assert "Warning" not in (tmp_path / "said").read_text()  # Of joblib's processes, left behind.
 
 
 def test_workers_end_with_a_run_that_is_killed(tmp_path):

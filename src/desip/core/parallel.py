@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from desip.core.progress import listener
+from desip.core.progress import listener, listening, unheard
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -36,7 +36,8 @@ def _configured(work: Callable[[Item], Result]) -> Callable[[Item], Result]:
 
 def thread_map(work: Callable[[Item], Result], items: Sequence[Item], threads: int) -> list[Result]:
     if threads == 1 or len(items) < 2:
-        return [work(item) for item in items]
+        with listening(unheard):  # As on other threads: no item is the whole of the current work.
+            return [work(item) for item in items]
     with ThreadPoolExecutor(threads) as workers:
         return list(workers.map(_configured(work), items))
 

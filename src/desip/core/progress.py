@@ -8,7 +8,12 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Listener = Callable[[float], None]  # Takes the share that is done.
 
-_listener: ContextVar[Listener] = ContextVar("listener", default=lambda share: None)
+
+def unheard(share: float) -> None:
+    """The listener of work that nobody follows."""
+
+
+_listener: ContextVar[Listener] = ContextVar("listener", default=unheard)
 
 
 @contextmanager

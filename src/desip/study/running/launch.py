@@ -6,11 +6,14 @@ import re
 import signal
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib.resources import files
+from itertools import takewhile
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from threading import Thread, Timer
 from typing import Any
 
 import yaml
@@ -24,6 +27,7 @@ from desip.study.running import tally
 from desip.study.running.workers import workers
 
 BUNDLE = Path(str(files("desip") / "bundle"))
+_END = "\x1edesip end\n"
 _GREETING = "Using workflow specific profile"  # No option of Snakemake's silences it.
 
 
@@ -59,26 +63,28 @@ def _alone(lock: Path) -> Iterator[None]:
 
 def _followed(command: list[str], folder: Path, environment: dict[str, str]) -> int:
     """What is bound for the terminal passes through here, so that it does not cut into the bar."""
-    both = sys.stdout.isatty() and sys.stderr.isatty()
-    with subprocess.Popen(
-        command,
-        cwd=folder,
-        env=environment,
-        stdout=subprocess.PIPE if both else None,
-        stderr=subprocess.STDOUT if both else subprocess.PIPE,
-        errors="replace",
-    ) as process:
+    reader, writer = os.pipe()
+    output = writer if sys.stdout.isatty() and sys.stderr.isatty() else None
+    process = subprocess.Popen(command, cwd=folder, env=environment, stdout=output, stderr=writer)
+
+    def mark_the_end() -> None:
+        """The pipe itself stays open for as long as any process that a job left behind."""
+        process.wait()
+        with suppress(BrokenPipeError), os.fdopen(writer, "w") as pipe:
+            pipe.write(_END)
+
+    with os.fdopen(reader, errors="replace") as pipe:
+        Thread(target=mark_the_end, daemon=True).start()
+        lines = takewhile(lambda line: not line.endswith(_END), pipe)
         try:
-            lines: Iterable[str] = process.stdout or process.stderr or []
             tally.follow(line for line in lines if not line.startswith(_GREETING))
         except KeyboardInterrupt:
-            try:  # A terminal interrupts it too, and it needs a moment to free its lock.
-                process.communicate(timeout=2)
-            except subprocess.TimeoutExpired:
-                process.send_signal(signal.SIGINT)
-                process.communicate()
+            # A terminal interrupts it too. Otherwise it is told, and frees its lock.
+            (reminder := Timer(2, process.send_signal, [signal.SIGINT])).start()
+            deque(lines, maxlen=0)
+            reminder.cancel()
             raise
-    return process.returncode
+    return process.wait()
 
 
 def _environment(config: dict[str, Any]) -> dict[str, str]:

@@ -8,6 +8,7 @@ import socket
 import sys
 from contextlib import suppress
 from importlib import import_module
+from multiprocessing import active_children
 from pathlib import Path
 from signal import SIG_DFL, SIG_IGN, SIGTERM, signal
 from threading import Thread
@@ -20,7 +21,7 @@ from desip.study.running.one_job import own_code, run_job
 from desip.study.running.submit import STREAMS, unpack
 
 _DESIP = Path(__file__).parents[2]
-_RUN = [0]  # Standard input: a pipe that carries nothing, and closes however the run ends.
+_RUN = [os.dup(0)]  # A pipe that carries nothing, and closes however the run ends.
 
 
 def _preload() -> None:
@@ -37,14 +38,14 @@ def _end_with_the_run() -> None:
     os._exit(0)
 
 
-def _write_to(descriptors: list[int]) -> None:
+def _switch_to(descriptors: list[int]) -> None:
     for descriptor, stream in zip(descriptors, STREAMS, strict=True):
         os.dup2(descriptor, stream)
         os.close(descriptor)
 
 
 def _work(listener: socket.socket) -> None:
-    """Until a job fails or loads a user's code, as either may leave something behind."""
+    """Until a job fails, loads a user's code or starts processes, which may all linger."""
     signal(SIGTERM, SIG_DFL)
     Thread(target=_end_with_the_run, daemon=True).start()
     np.random.seed()  # noqa: NPY002  Code that sets no seed must not repeat its sibling's draws.
@@ -52,11 +53,14 @@ def _work(listener: socket.socket) -> None:
     while not status and all(_DESIP in file.parents for file in own_code() - known):
         with listener.accept()[0] as job, job.makefile("rb") as request:
             own = [*map(os.dup, STREAMS)]
-            _write_to(socket.recv_fds(job, 1, len(STREAMS))[1])
+            _switch_to(socket.recv_fds(job, 1, len(STREAMS))[1])
             status = run_job(unpack(request.read()))
-            _write_to(own)
+            _switch_to(own)
             with suppress(OSError):  # Snakemake may have cancelled it.
                 job.send(bytes([status]))
+        if active_children():
+            listener.close()
+            sys.exit()  # The slow way out, on which joblib stops them.
 
 
 def _keep_working(listener: socket.socket, missing: int) -> None:

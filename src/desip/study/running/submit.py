@@ -9,7 +9,7 @@ import socket
 import sys
 
 ADDRESS = "DESIP_WORKERS"  # The environment variable that holds their socket's path.
-STREAMS = [1, 2]  # A job writes to the standard output and error of whoever submits it.
+STREAMS = [0, 1, 2]  # A job has the standard input, output and error of whoever submits it.
 
 
 def pack(words: list[str]) -> bytes:
