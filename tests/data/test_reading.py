@@ -210,6 +210,36 @@ def test_cells_that_would_be_guessed_are_named(read, cells, message):
         read(houses().assign(x=np.resize(cells, 60)))
 
 
+@pytest.mark.parametrize("word", ["café", "CAFÉ", "5 €", "Łazy", "Москва", "東京"])
+def test_mixed_encodings_are_refused(word, tmp_path):
+    valid, invalid = f"{word},1\n".encode(), "café,2\n".encode("cp1252")
+    for rows, lines in (valid + invalid, (2, 3)), (invalid + valid, (3, 2)):
+        (path := tmp_path / "mixed.csv").write_bytes(b"town,price\n" + rows * 15)
+        with pytest.raises(InputError, match="line {} holds UTF-8, and line {} ".format(*lines)):
+            load_table(path, Recipe("price"))
+    assert len(load_table(path, Recipe("price", encoding="latin_1")).frame) == 30
+
+
+def test_windows_text_that_is_utf8_by_chance_is_read(tmp_path):
+    towns = ["JOSÉ®", "„Fuß“", "Spaß…", "«\xa0café\xa0»", "“A IRMÃ”", "HYVÄ…", "Köln"]
+    frame = houses().assign(town=np.resize(towns, 60))
+    frame.to_csv(tmp_path / "windows.csv", index=False, encoding="cp1252")
+    assert set(load_table(tmp_path / "windows.csv", Recipe("price")).frame["town"]) == set(towns)
+
+
+@pytest.mark.parametrize("before", [0, 1, 4])
+def test_a_label_of_totals_may_stand_in_any_column(before, read, tmp_path):
+    amounts = pd.DataFrame(np.random.default_rng(0).integers(99, size=(40, 4)) + 0.5)
+    amounts.columns = ["a", "b", "c", "price"]
+    words = {f"word {place}": np.resize(["yes", "n", "average"], 40) for place in range(before)}
+    closing = amounts.agg(["sum", "mean", "median"]).assign(shop=["Total", "Mean", "Median"])
+    rows = amounts.assign(**words, shop=np.resize(["inn", "bar"], 40))
+    table = read(pd.concat([rows, closing]))
+    new, notes = table.reading.read(tmp_path / "table.csv", Recipe(""))
+    assert list(table.frame.index) == list(new.index) == list(range(2, 42))
+    assert notes == ["Skipped 3 rows of totals: 42, 43, 44."]
+
+
 def test_subtotals_are_left_out_if_they_add_up(read):
     frame = houses()[["town", "rooms", "price"]]
 

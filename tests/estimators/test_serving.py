@@ -26,6 +26,7 @@ from sklearn.ensemble import (
 )
 from sklearn.exceptions import NotFittedError
 from sklearn.frozen import FrozenEstimator
+from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge, RidgeClassifier
 from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.naive_bayes import GaussianNB
@@ -110,6 +111,14 @@ CASES = {
     "weighted trees": lambda: (
         SelectionClassifier(forest(), "greedy"),
         *(FRAME, THREE, VotingClassifier),
+    ),
+    "weighted trees of amounts": lambda: (
+        SelectionRegressor(forest(RandomForestRegressor), "greedy"),
+        *(FRAME, AMOUNTS, VotingRegressor),
+    ),
+    "imputed forest": lambda: (
+        PrunedRegressor(make_pipeline(SimpleImputer(), forest(RandomForestRegressor)), size=3),
+        *(GAPPED.to_numpy("f4"), AMOUNTS, RandomForestRegressor),
     ),
     "budget": lambda: (
         SelectionRegressor(forest(RandomForestRegressor), {"method": "full", "budget": 3}),
@@ -301,6 +310,14 @@ def test_a_spelling_that_only_desip_would_know_is_refused():
         estimator.to_sklearn().predict(X.assign(town="LOW"))
 
 
+@pytest.mark.parametrize("name", ["default trees", "networks"])
+def test_any_kind_of_gap_is_a_gap(name):
+    estimator, X, _ = fitted(name)
+    model = estimator.to_sklearn()
+    for rows in X.astype(object).mask(X.isna(), pd.NA), X.convert_dtypes():
+        assert_same(name, answers(model, rows))
+
+
 def test_dates_without_a_name_are_not_taken_for_numbers():
     dates = houses()[["sold"]].to_numpy()
     model = PrunedRegressor("trees", size=2).fit(dates, AMOUNTS[:60]).to_sklearn()
@@ -326,8 +343,14 @@ def test_what_cannot_be_exported_is_refused(estimator, X, message):
         estimator.fit(X[:60], AMOUNTS[:60]).to_sklearn()
 
 
-@pytest.mark.parametrize("name", ["extra trees", "forest of classes", "votes of trees", "forest"])
-def test_a_pruned_forest_runs_in_onnx_runtime(name):
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("extra trees", "forest of classes", "votes of trees", "forest"),
+        *("weighted trees", "weighted trees of amounts", "imputed forest"),
+    ],
+)
+def test_a_selected_forest_runs_in_onnx_runtime(name):
     from onnxruntime import InferenceSession
     from skl2onnx import to_onnx
 
@@ -340,7 +363,9 @@ def test_a_pruned_forest_runs_in_onnx_runtime(name):
     ours = answers(estimator, X)
     np.testing.assert_allclose(found[-1].reshape(ours[-1].shape), ours[-1], atol=1e-5)
     if options:
-        np.testing.assert_array_equal(found[0], ours[0])
+        # Weights in single precision can break an exact tie the other way.
+        clear = (np.diff(np.sort(ours[1]))[:, -1] > 0) | (name != "weighted trees")
+        np.testing.assert_array_equal(found[0][clear], ours[0][clear])
 
 
 def test_the_example_of_serving():

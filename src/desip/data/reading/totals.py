@@ -24,20 +24,33 @@ _STATISTICS = {  # By label, pandas' name.
 _STATISTIC = rf"(?:{'|'.join(_STATISTICS)})[.:]?"
 _EDGE = 10  # So many rows at either end may hold statistics.
 _LABEL_COLUMNS = 3
+_AMOUNT = re.compile(r"[\W\d]+(?:e[-+]?\d+)?")
+_WORD = r"[^\x00-@]{2}"  # Two characters in a row that are neither digits nor their marks.
 _MAX_MISSES = 20  # With more labels that do not add up, "total" is just a word in the data.
 
 
-def _labels(raw: pd.DataFrame, pattern: str) -> pd.Series:
-    texts = (as_text(column) for _, column in raw.iloc[:, :_LABEL_COLUMNS].items())
-    found = (text[text.str.fullmatch(pattern, case=False)] for text in texts)
-    return pd.concat([pd.Series(index=raw.index[:0], dtype="str"), *found])
+def _labels(raw: pd.DataFrame, places: list[int], pattern: str) -> pd.Series:
+    """Among each row's first words in these columns. Later ones are more likely remarks."""
+    found, words = [pd.Series(index=raw.index[:0], dtype="str")], np.zeros(len(raw), int)
+    for place in places:
+        text = as_text(raw.iloc[np.flatnonzero(early := words < _LABEL_COLUMNS), place])
+        found.append(text[text.str.fullmatch(pattern, case=False)])
+        words[early] += text.str.contains(_WORD).to_numpy(bool)
+        if (words >= _LABEL_COLUMNS).all():
+            break
+    return pd.concat(found)
 
 
 def summary_labels(raw: Pieces, levels: Collection[str]) -> pd.Series:
-    """By row, a word like "Total" or "North total" in the first columns, unless it is a level."""
-    totals = raw.each(lambda piece: _labels(piece, rf"{SUMMARY}|.* total|total .*"))
+    """By row, a word like "Total" or "North total" among its first words, unless it is a level."""
     edges = raw.rows([*raw.index[:_EDGE], *raw.index[-_EDGE:]])
-    labels = pd.concat([totals, _labels(edges, _STATISTIC)]).sort_index(kind="stable")
+    places = [  # Searching the later columns of amounts would only take time.
+        place
+        for place, (_, column) in enumerate(edges.items())
+        if place < _LABEL_COLUMNS or not all(_AMOUNT.fullmatch(str(cell)) for cell in column)
+    ]
+    totals = raw.each(lambda piece: _labels(piece, places, rf"{SUMMARY}|.* total|total .*"))
+    labels = pd.concat([totals, _labels(edges, places, _STATISTIC)]).sort_index(kind="stable")
     known = labels.str.casefold().isin({level.casefold() for level in levels})
     return labels[~labels.index.duplicated() & ~known]
 
@@ -152,7 +165,11 @@ def total_rows(typed: Pieces, labels: pd.Series, unlabelled: bool) -> pd.Index:
         return labels.index
     amounts = typed.map(lambda piece: piece.select_dtypes(float))
     blanks = typed.each(lambda piece: piece.iloc[:, :_LABEL_COLUMNS].isna().sum(axis=1))
-    amounts = amounts.drop(totals := pd.Index(_statistic_rows(amounts, labels), int))
+    # A word that recurs, such as "average" or "n", may be a level, whose rows are data.
+    readings = (
+        _statistic_rows(amounts, one) for one in (labels, labels.drop_duplicates(keep=False))
+    )
+    amounts = amounts.drop(totals := pd.Index(max(readings, key=len), int))
     labels = labels[~labels.str.fullmatch(_STATISTIC, case=False)]
     if unlabelled:
         terms = (rest := amounts.whole()).notna()

@@ -25,12 +25,12 @@ _MOST_COPIES = 1000  # Of one member, if its weight is a count.
 _SMOOTH = ("sklearn.linear_model.", "sklearn.neural_network.")  # Their probabilities never tie.
 
 
-def _whole(weights: np.ndarray) -> list[float]:
+def _whole(weights: np.ndarray) -> np.ndarray:
     """As whole numbers if they are shares of a count, so that rounding decides no tied vote."""
     ratios = weights / weights.min()
     scale = lcm(*(Fraction(ratio).limit_denominator(_MOST_COPIES).denominator for ratio in ratios))
     counts = ratios * min(scale, _MOST_COPIES)
-    return (counts.round() if np.allclose(counts, counts.round(), 1e-12, 0) else weights).tolist()
+    return counts.round() if np.allclose(counts, counts.round(), 1e-12, 0) else weights
 
 
 def _named(models: list[Any]) -> list[tuple[str, Any]]:
@@ -43,10 +43,13 @@ def _holding(whole: Any, **attributes: Any) -> Any:
 
 
 def voting(models: list[Any], weights: np.ndarray, classes: np.ndarray | None) -> Any:
+    """skl2onnx needs the weights as an array, and `flatten_transform` off."""
     counts = _whole(weights) if np.ptp(weights) else None
     if classes is None:
         return _holding(ensemble.VotingRegressor(_named(models), weights=counts))
-    whole = ensemble.VotingClassifier(_named(models), voting="soft", weights=counts)
+    whole = ensemble.VotingClassifier(
+        _named(models), voting="soft", weights=counts, flatten_transform=False
+    )
     return _holding(whole, classes_=classes, le_=as_fitted(LabelEncoder(), classes_=classes))
 
 

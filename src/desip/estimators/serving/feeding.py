@@ -44,6 +44,8 @@ def own_columns(columns: np.ndarray, width: int) -> ColumnTransformer:
 def _amounts() -> Pipeline:
     """In double precision, as desip scales them. The cast refuses dates."""
     return make_pipeline(
+        step(pd.DataFrame),
+        step(methodcaller("fillna", np.nan)),  # Among objects, scikit-learn refuses pd.NA.
         step(check_array, ensure_all_finite="allow-nan"),
         step(methodcaller("astype", float, casting="same_kind")),
         SimpleImputer(),
