@@ -44,6 +44,11 @@ def test_a_known_level_is_no_total_even_if_its_row_is_the_mean(again):
     assert (list(frame.index), notes) == ([2, 3, 4], ["Skipped 1 row of totals: 5."])
 
 
+def test_a_new_row_without_a_label_is_kept_even_if_it_adds_up(again):
+    text = "condition,area,rooms\ngood,1000,2\npoor,2000,4\ngood,1500,3\n,4500,9\n"
+    assert list(again(load("houses.csv", "price"), text)[0].index) == [2, 3, 4, 5]
+
+
 def test_new_levels_and_far_values_are_counted(again):
     text = "condition,area,rooms\nGOOD,1000,2\nruin,90000,4\nnew,1500,3\n"
     assert again(load("houses.csv", "price"), text)[1] == [
