@@ -83,8 +83,8 @@ def fit(
     from desip.model.storage import check_destination, write
     from desip.model.stored_rows import on_stored_rows
     from desip.pools.precomputed import from_columns
-    from desip.report.weights import weights_by_name
-    from desip.study.budgets import read_costs, split_name
+    from desip.report.weights import on_file_size, weights_by_name
+    from desip.study.budgets import check_pool_costs, only_limit, read_costs, split_name
     from desip.study.config import parse_config
     from desip.study.definitions import default_pool, find_method, find_pool, pools_for
     from desip.study.running.launch import with_built_in
@@ -97,14 +97,14 @@ def fit(
     identity = Identity.of(file, table.target, file_digest(file), out.parent, recipe.sheet)
     check_destination(out, identity, list(table.frame))
     print(reading_report(file.name, table.describe(), scoring), flush=True)
-    name, named_budget = split_name(method, config)
-    if (chosen := find_method(name, table.task, config)) is None:
+    if (chosen := find_method(split_name(method, config)[0], table.task, config)) is None:
         raise InputError(f"Method '{method}' is not for {table.task}.")
-    if None not in (budget, named_budget):
-        raise InputError(f"'{method}' names a budget already. Leave out --budget.")
-    chosen = chosen.within(named_budget if budget is None else budget, read_costs(costs))
+    chosen = chosen.within(only_limit(method, chosen, budget, config), read_costs(costs))
     (pool,) = pools_for(recipe, [pool] if pool else None, [default_pool(chosen, table.task)])
     members = from_columns(table.given) if table.given else find_pool(pool, table.task, config)
+    if chosen.budget:
+        given = [*table.given.members] if table.given else []
+        check_pool_costs(chosen.budget, pool, members, table.classes is not None, given)
     with progress_bar("Fitting"):
         ensemble = fit_ensemble(
             table.frame,
@@ -123,6 +123,8 @@ def fit(
     write(model, out, identity)
     if table.given or chosen.budget:
         print(weights_by_name(ensemble, table.frame, chosen.budget))
+    if chosen.budget:
+        print(on_file_size(out.stat().st_size / 1000, chosen.budget, chosen.dynamic))
     print(f"Saved {method} on {pool} as {out}")
     if warning := on_stored_rows(model):
         print(warning)

@@ -23,6 +23,10 @@ class Gain(NamedTuple):
     def clear(self) -> bool:
         return bool(self.low > ROUNDING)
 
+    @property
+    def clearly_negative(self) -> bool:
+        return bool(self.high < -ROUNDING)
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -55,9 +59,9 @@ class Scale:
             return 100 * (1 - np.exp(-np.asarray(lead)) if self.is_loss else np.asarray(lead))
 
     def gain(self, lead: Estimate, level: float) -> Gain:
-        """Without bounds where they are too wide to say anything, unless they prove a gain."""
+        """Without bounds where they are too wide to say anything, unless they prove its sign."""
         low, high = lead.interval(level)
-        if low < min(0, lead.mean - _WIDEST) and not self.own_unit:
+        if low < min(0, lead.mean - _WIDEST) and high >= 0 and not self.own_unit:
             low = high = np.nan
         return Gain(*self.percent([lead.mean, low, high]))
 

@@ -153,6 +153,14 @@ class Results:
         return self.about["study"]["reference"]
 
     @property
+    def budgeted(self) -> bool:
+        """Whether the study has a budget, which holds for every method but the full pool."""
+        return self.about["study"]["budget"] is not None
+
+    def may_recommend(self, method: str) -> bool:
+        return not (self.budgeted and method == BASELINE)
+
+    @property
     def caveat(self) -> str:
         liberties = self.about["protocol"].partition(";")[0]
         return "" if liberties == "held-out" else f"{liberties.capitalize()}."

@@ -1,14 +1,14 @@
 """Loss against a model's size and speed, and the smallest model that is nearly the best."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
 
 from desip.report.leads import Scale
 from desip.report.results import Results, geometric_mean, in_words
-from desip.report.wording import figure
+from desip.report.wording import figure, member_count
 
 NEAR = 0.01
 _KEYS = ["dataset", "pool", "method"]
@@ -28,16 +28,25 @@ class Front:
     label: str  # What the loss is.
     models: pd.DataFrame  # By pool and method: `loss`, `kept` members and `milliseconds`.
     table: str | None = None  # The user's own data set, if it is about one.
+    barred: tuple[str, ...] = ()  # The methods that are not held to the study's budget.
+
+    @cached_property
+    def allowed(self) -> pd.DataFrame:
+        return self.models[~self.models.index.isin(self.barred, level=1)]
+
+    @property
+    def best(self) -> str:
+        return "the best under the budget" if self.barred else "the best"
 
     @cached_property
     def bound(self) -> float:
-        best = self.models["loss"].min()
+        best = self.allowed["loss"].min()
         return best + NEAR * abs(best)
 
     @cached_property
     def smallest(self) -> tuple[str, str]:
         """By members, which unlike times are the same in every run."""
-        near = self.models[self.models["loss"] <= self.bound]
+        near = self.allowed[self.allowed["loss"] <= self.bound]
         return near.sort_values(["kept", "loss"], kind="stable").index[0]
 
     def name(self, model: tuple[str, str]) -> str:
@@ -45,13 +54,13 @@ class Front:
 
     def _described(self, model: tuple[str, str]) -> str:
         kept, loss = self.models.loc[model, ["kept", "loss"]]
-        members = f"{round(kept, 1):g} member{'s' * (round(kept, 1) != 1)}"
+        members = f"{member_count(kept)} member{'s' * (member_count(kept) != '1')}"
         return f"{self.name(model)}, with {members}, at {figure(loss, 4)}"
 
     @property
     def text(self) -> str:
-        best = self.models["loss"].idxmin()
-        found = f"By {self.label}, the smallest model within {NEAR:.0%} of the best is "
+        best = self.allowed["loss"].idxmin()
+        found = f"By {self.label}, the smallest model within {NEAR:.0%} of {self.best} is "
         if self.models.loc[self.smallest, "loss"] == self.models.loc[best, "loss"]:
             found += f"the best itself: {self._described(self.smallest)}."
         else:
@@ -94,4 +103,7 @@ def _fronts(results: Results) -> Iterator[Front]:
 
 def fronts_of(results: Results) -> list[Front]:
     """One for each of the user's tables across its pools, and one for each other comparison."""
-    return [front for front in _fronts(results) if len(front.models) > 1]
+    methods = results.tables["summary"]["method"].unique()
+    barred = tuple(method for method in methods if not results.may_recommend(method))
+    fronts = (replace(front, barred=barred) for front in _fronts(results))
+    return [front for front in fronts if len(front.models) > 1 and len(front.allowed)]

@@ -9,7 +9,7 @@ import pandas as pd
 from desip.core.targets import event_of
 from desip.report import statistics
 from desip.report.leads import ROUNDING, Gain, Scale
-from desip.report.results import BASELINE, Results, in_words
+from desip.report.results import Results, in_words
 from desip.report.wording import TOO_FEW, amount, figure, interval
 from desip.selection.oracle import BOUND
 
@@ -73,13 +73,14 @@ class Verdict:
     def pick(self) -> tuple[str, str]:
         """The best pool and method of those that clearly beat no skill, or else of all."""
         keys = list(self._candidates)
-        if self.results.about["study"]["budget"] is not None:  # The full pool is not held to it.
-            keys = [key for key in keys if key[1] != BASELINE] or keys
+        keys = [key for key in keys if self.results.may_recommend(key[1])] or keys
         return next((key for key in keys if self._skill(self._candidates[key]).clear), keys[0])
 
     @cached_property
     def _obstacle(self) -> str:
-        """Why this study cannot tell skill from luck, if it cannot."""
+        """Why this study can recommend nothing, whatever its scores."""
+        if not self.results.may_recommend(self.pick[1]):
+            return "no method within the budget has a score"
         if self.results.caveat:
             return "this study's protocol is optimistic"
         if self._source["copies"] and not self.results.about["study"]["tie_copies"]:
@@ -110,7 +111,8 @@ class Verdict:
         elif self.recommends:
             rivals = {self.results.reference: in_words(self.results.reference)}
             if self.results.member_names(self.dataset):
-                rivals["single_best"] = "the best single member"
+                among = " of those chosen for the budget" * self.results.budgeted
+                rivals["single_best"] = f"the best single member{among}"
             sentences = [
                 f"Use {method} on {pool}. Its {found}",
                 *(self._on_rival(*rival) for rival in rivals.items()),
@@ -141,6 +143,7 @@ class Verdict:
         level = self.results.level(self.dataset)  # As in the pool's own comparison.
         gain = self._gain(self._candidates[self.pick], self._candidates[pool, rival], level)
         how = "clearly beats" if gain.clear else "does not clearly beat"
+        how = "is clearly worse than" if gain.clearly_negative else how
         return f"It {how} {title}, with {self._in_words(gain)}."
 
     @cached_property

@@ -39,6 +39,20 @@ def weights_by_name(ensemble: Ensemble, X: pd.DataFrame, budget: Budget | None) 
     return "\n".join([title, *lines, *total])
 
 
+def on_file_size(kilobytes: float, budget: Budget, dynamic: bool) -> str:
+    """For `desip fit`, whose file holds more than a budget counts."""
+    size = f"The file takes {kilobytes:,.1f} kB."
+    if budget.measured != "size" or kilobytes <= budget.limit:
+        return size
+    size += " A budget counts the members alone, and the rest is"
+    if not dynamic:
+        return f"{size} the encoding and the file's own structure."
+    return (
+        f"{size} the encoding and what the method stores, such as its corrections. "
+        "A static method, such as --method greedy, stores only weights."
+    )
+
+
 def listings(results: "Results", one: "Comparison") -> Iterator[Listing]:
     for dataset, usage in one.own_rows(results.tables["usage"]).groupby("dataset", sort=False):
         if names := results.member_names(str(dataset)):

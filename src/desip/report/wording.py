@@ -20,6 +20,10 @@ def figure(value: float, digits: int = 3) -> str:
     )
 
 
+def member_count(mean: float) -> str:
+    return f"{mean:.1f}".removesuffix(".0")
+
+
 def with_spread(mean: float, std: float) -> str:
     std = 0 if std < 1e-12 * abs(mean) else std  # Rounding leaves a constant a spread.
     return figure(mean) if np.isnan(std) else f"{figure(mean)} ± {figure(std, 2)}"
@@ -63,7 +67,8 @@ def answer(comparison: Comparison) -> str:
     scale = comparison.scale
     what = f"{'lowers' if scale.is_loss else 'raises'} test {scale.title}"
     where = f"on {comparison.datasets[0]}" if count == 1 else f"over {count} data sets"
-    members = f"{found['size']:.0f} of {comparison.summary['members'].max()} members"
+    most = comparison.summary["members"].max()
+    members = f"{member_count(found['size'])} of {most} members"
     bounds = interval(found.low, found.high, scale.own_unit)
     size = amount(abs(found.gain), scale.own_unit) + scale.unit
     gain = f"{what} by {size}{bounds} {where}, and uses {members}"

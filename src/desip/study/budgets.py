@@ -1,9 +1,11 @@
 """Budgets as studies and the command line write them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from desip.core.errors import InputError
+from desip.pools.foresight import check_costs
+from desip.pools.pool import Pool
 from desip.selection.budget.limit import UNITS, Budget, Costs, checked_costs
 from desip.selection.method import Method
 from desip.study.config import Config, Study
@@ -17,19 +19,48 @@ def split_name(name: str, config: Config) -> tuple[str, float | None]:
     return (found[1], float(found[2])) if found else (name, None)
 
 
+def only_limit(name: str, method: Method, budget: float | None, config: Config) -> float | None:
+    """The one in the method's `name`, or the given `budget`. A second one is refused."""
+    named = split_name(name, config)[1]
+    places = {
+        "in its name": named,
+        "in its definition": method.budget and method.budget.limit,
+        "from --budget or the study": budget,
+    }
+    found = [f"{limit:g} {place}" for place, limit in places.items() if limit is not None]
+    if len(found) > 1:
+        raise InputError(f"'{name}' has more than one budget: {' and '.join(found)}. Keep one.")
+    return budget if named is None else named
+
+
 def in_study(name: str, method: Method, study: Study, config: Config) -> Method:
-    """A study's budget holds for each method that has none, but not for the full pool."""
-    limit = split_name(name, config)[1]
-    if limit is None and method.budget is None and name != "full":
-        limit = study.budget
+    """A study's budget holds for every method but the full pool."""
+    limit = only_limit(name, method, None if name == "full" else study.budget, config)
     return method if limit is None else method.within(limit, study.costs)
+
+
+def check_pool_costs(
+    budget: Budget, name: str, pool: Pool, classifies: bool, given: Sequence[str]
+) -> None:
+    """`given` names the members, if a table holds their predictions."""
+    if given and isinstance(budget.costs, list) and len(set(budget.costs)) > 1:
+        raise InputError(
+            "A table's members have no order, so give their costs by name: "
+            f"{','.join(f'{one}=COST' for one in given)} in --costs, or a mapping in a config."
+        )
+    try:
+        check_costs(budget, pool, classifies, given)
+    except InputError as error:
+        raise InputError(f"Pool '{name}': {error}") from error
 
 
 def check_costs_count(study: Study, config: Config) -> None:
     """Refuse a study's costs, or its budget, where no method would mind them."""
     names = [*(study.methods or []), study.reference]
     if study.budget is not None and study.methods and set(names) == {"full"}:
-        raise InputError("A budget leaves `full` as it is. Name another method, such as `full@3`.")
+        raise InputError(
+            "A budget leaves `full` as it is. Name another method, or `full@3` without a budget."
+        )
     if all(split_name(name, config)[1] is None for name in names):
         Budget.of(study.budget, study.costs)
 

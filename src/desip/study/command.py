@@ -42,10 +42,17 @@ def _start(source: Source, study: Study, config: Config) -> str:
 
 
 def _end(
-    pool: str, name: str, budget: Budget | None, config: Config, configfiles: Sequence[Path]
+    pool: str,
+    name: str,
+    budget: Budget | None,
+    study: Study,
+    config: Config,
+    configfiles: Sequence[Path],
 ) -> str:
-    method = split_name(name, config)[0]
-    words = ["--pool", pool, "--method", method, *(options_of(budget) if budget else [])]
+    method, named = split_name(name, config)
+    words = ["--pool", pool, "--method", method]
+    if budget and (named, study.budget) != (None, None):  # Otherwise its definition holds it.
+        words += options_of(budget)
     if pool in config.pools or {method, method.removeprefix("desip_")} & own_methods(config).keys():
         file = config.typed.configfile if config.typed else _defining(configfiles)
         words += ["--configfile", file] if file else []
@@ -60,7 +67,7 @@ def fit_commands(
     for part in (part for part in parts if part.source.own):
         start = _start(part.source, study, config)
         commands.setdefault(part.dataset, {"start": start, "ends": {}})["ends"][part.pool] = {
-            name: _end(part.pool, name, method.budget, config, configfiles)
+            name: _end(part.pool, name, method.budget, study, config, configfiles)
             for name, method in part.methods.items()
         }
     return commands

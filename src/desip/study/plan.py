@@ -11,7 +11,6 @@ from desip.core.errors import InputError, unknown
 from desip.data.catalogue import catalogue
 from desip.data.splits import Split
 from desip.ensemble import holds_out
-from desip.pools.foresight import check_costs
 from desip.pools.pool import Pool
 from desip.pools.precomputed import from_outputs
 from desip.pools.registry import STRONG_POOL
@@ -20,7 +19,7 @@ from desip.selection.method import Method
 from desip.selection.sizes import fixed_size
 from desip.study.about import about
 from desip.study.blocks import blocks_of
-from desip.study.budgets import check_costs_count, in_study, split_name
+from desip.study.budgets import check_costs_count, check_pool_costs, in_study, split_name
 from desip.study.cache import DIGESTS
 from desip.study.command import fit_commands
 from desip.study.config import (
@@ -143,7 +142,7 @@ class Plan:
         plain = [self.jobs.fit_plain(split)] if source.own else []
         groups: dict[bool, dict[str, Method]] = {}
         for name, defined in methods.items():
-            method = _priced(defined.under(metric), pool, source)
+            method = _priced(defined.under(metric), pool_name, pool, source)
             if method.ordered:
                 fixed_size(method.settings.get("size", "auto"), pool.size)
             groups.setdefault(by_protocol or holds_out(pool, method), {})[name] = method
@@ -184,11 +183,11 @@ class Plan:
         return {"summary": summary, "report": self.jobs.page(summary, commands)}
 
 
-def _priced(method: Method, pool: Pool, source: Source) -> Method:
+def _priced(method: Method, pool_name: str, pool: Pool, source: Source) -> Method:
     """Only the plan knows the names of members whose predictions a table holds."""
     if (budget := method.budget) is None:
         return method
-    check_costs(budget, pool, source.task == "classification", source.members)
+    check_pool_costs(budget, pool_name, pool, source.task == "classification", source.members)
     costs = budget.stated(source.members).tolist() if source.members else budget.costs
     return replace(method, budget=replace(budget, costs=costs))
 

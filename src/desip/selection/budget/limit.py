@@ -110,15 +110,17 @@ class Budget:
                 f"A budget of {self.limit:g} buys no member. The cheapest costs {cost}."
             )
 
-    def check_count(self, n_members: int) -> None:
+    def check_count(self, n_members: int, names: Sequence[str] = ()) -> None:
         if isinstance(self.costs, list | dict) and len(self.costs) != n_members:
+            called = ", ".join(names) or f"0 to {n_members - 1}"
             raise InputError(
-                f"costs has {len(self.costs)} entries, but the pool has {n_members} members."
+                f"costs has {len(self.costs)} entries, but the pool has {n_members} members: "
+                f"{called}."
             )
 
     def stated(self, names: Sequence[str]) -> np.ndarray:
         """The costs of these members, unless they are to be measured."""
         if isinstance(self.costs, dict):
             return np.array(_in_order(self.costs, names))
-        self.check_count(len(names))
+        self.check_count(len(names), names)
         return np.array(self.costs or [1] * len(names), float)
