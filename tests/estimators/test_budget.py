@@ -11,11 +11,17 @@ import pytest
 from hypothesis import given
 from scipy.optimize import nnls
 from sklearn.base import clone
-from sklearn.datasets import make_friedman1
+from sklearn.datasets import load_digits, make_friedman1
 from sklearn.dummy import DummyRegressor
-from sklearn.ensemble import BaggingRegressor, RandomForestRegressor, VotingRegressor
+from sklearn.ensemble import (
+    BaggingRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+    VotingRegressor,
+)
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import Ridge
+from sklearn.metrics import log_loss
 from sklearn.tree import DecisionTreeRegressor
 
 import desip
@@ -242,6 +248,18 @@ def test_the_luck_of_the_chosen_members_is_no_gain():
         model = AdaptiveRegressor(Precomputed(), correct=False, budget=3, random_state=0)
         gains.append(model.fit((100 * y + shared + np.array(own)).T, 100 * y).estimated_gain_)
     assert np.mean(gains) == pytest.approx(1 - (1 + 1 / 3) / (1 + 1 / 40), abs=0.12)
+
+
+@pytest.mark.parametrize("frozen", [False, True])
+def test_the_estimated_gain_under_log_loss_is_near_the_real_one(frozen):
+    X, y = load_digits(return_X_y=True)
+    X, y = (one[np.random.default_rng(0).permutation(len(y))] for one in (X, y))
+    forest = RandomForestClassifier(40, random_state=0).fit(X[:700], y[:700])
+    pool, rows = (FrozenEstimator(forest), slice(700, 1000)) if frozen else (forest, slice(700))
+    model = AdaptiveClassifier(pool, scoring="log_loss", budget=3, random_state=0)
+    model.fit(X[rows], y[rows])
+    ours, whole = (log_loss(y[1000:], one.predict_proba(X[1000:])) for one in (model, forest))
+    assert -0.2 < model.estimated_gain_ - (1 - ours / whole) < 0.05
 
 
 @pytest.mark.parametrize("size", [1, 4, 30])

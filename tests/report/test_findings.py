@@ -179,3 +179,9 @@ def test_bounds_that_say_nothing_are_left_out(is_loss):
     )
     assert np.isnan([vague.low, vague.high]).all() and vague.mean == sure.mean
     assert -15 < sure.low < 0 < sure.high and proven.clear
+
+
+def test_the_answer_counts_members_as_its_table_does():
+    (one,) = results(pd.DataFrame({"full": 1, "oa": 0.8}, ["a"])).comparisons
+    one.summary["size"] = 2.5
+    assert "uses 2.5 of 5 members" in answer(one)

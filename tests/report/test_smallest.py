@@ -1,6 +1,8 @@
 """Budgets in a study, and the smallest model that its report names."""
 
+import json
 import shlex
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,6 +18,7 @@ from desip.report.results import Results
 from desip.report.smallest import Front, fronts_of, undominated
 from desip.selection.budget.limit import Budget
 from desip.study.budgets import options_of, read_costs
+from desip.study.command import fit_commands
 from desip.study.config import parse_config
 from desip.study.plan import Plan
 from in_process import findings, summarised
@@ -51,6 +54,7 @@ def test_a_study_keeps_its_budget_and_its_command_fits_what_it_measured(cli, tmp
         assert all((one["usage"] > 0) @ [*COSTS.values()] <= 3 for one in read_records(path))
     found = findings(tmp_path, config)
     command = found["verdicts"][0]["command"]
+    assert "single member of those chosen for the budget" in found["verdicts"][0]["text"]
     assert "--method full" not in command and "--budget 3 --costs pred_far=1 --costs" in command
 
     (answers,) = tmp_path.glob("results/.cache/a/*/*/*/answers.npz")
@@ -80,7 +84,63 @@ def test_budgets_by_name_and_by_size(tmp_path):
     assert front.text in stated["text"] and stated["command"].startswith("desip fit a.csv")
     (picture,) = figures.pictures(results, method_colours(list(models.index)))
     for axes, column in zip(picture.figure.axes, ("kept", "milliseconds"), strict=True):
-        np.testing.assert_allclose(axes.collections[0].get_offsets(), models[[column, "loss"]])
+        on_front = undominated(models[column], models["loss"])
+        best = models[on_front].sort_values(column)
+        np.testing.assert_allclose(axes.collections[0].get_offsets(), best[[column, "loss"]])
+        np.testing.assert_allclose(axes.lines[0].get_xydata(), models[~on_front][[column, "loss"]])
+        assert [label.get_text() for label in axes.texts] == [*best.index]
+
+
+def test_nothing_over_the_budget_is_recommended(tmp_path):
+    settings = {"pools": ["trees"], "methods": ["greedy"], "budget": 1}
+    frame = predicted(300).filter(["x", "y"]).assign(z=np.arange(300) % 7)
+    found = findings(tmp_path, own_study(tmp_path, frame, {"target": "y"}, **settings))
+    (verdict,), (smallest,) = found["verdicts"], found["smallest"]
+    assert "It is clearly worse than the full pool" in verdict["text"]
+    assert "full" not in smallest["text"] and "with 1 member," in smallest["text"]
+    assert verdict["command"] == smallest["command"]
+    assert verdict["command"].endswith("--method greedy --budget 1")
+
+
+@pytest.mark.parametrize(("method", "budget"), [("greedy@4", 3), ("small", 3), ("small@3", None)])
+def test_run_and_fit_refuse_two_budgets(cli, method, budget):
+    own = {"methods": {"small": {"method": "greedy", "budget": 4}}}
+    config = study(datasets=["diabetes"], methods=[method], budget=budget) | own
+    with pytest.raises(InputError, match="more than one budget"):
+        Plan(parse_config(config)).parts("mine")
+    Path("own.yaml").write_text(json.dumps(own))
+    options = ["--method", method, "--configfile", "own.yaml", *["--budget", 3] * bool(budget)]
+    with pytest.raises(InputError, match="more than one budget"):
+        cli("fit", "old.csv", "--target", "price", *options)
+
+
+def test_a_command_does_not_repeat_the_budget_of_a_definition(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    config = own_study(tmp_path, houses(), {"target": "price"}, methods=["small", "greedy@2"])
+    config = parse_config(config | {"methods": {"small": {"method": "greedy", "budget": 4}}})
+    commands = fit_commands(config.studies["mine"], Plan(config).parts("mine"), config, [])
+    ends = commands["a"]["ends"]["networks"]
+    assert ends["small"].endswith("--method small") and ends["greedy@2"].endswith("--budget 2")
+
+
+def test_a_tables_members_take_unequal_costs_by_name_alone(cli, tmp_path):
+    recipe, asked = {"target": "y", "member": ["pred_*"]}, "pred_far=COST,pred_high=COST,pred_low"
+    config = own_study(tmp_path, predicted(), recipe, budget=1, costs=[1, 9, 9])
+    with pytest.raises(InputError, match=asked):
+        Plan(parse_config(config)).parts("mine")
+    words = ["fit", "a.csv", "--target", "y", "--member", "pred_*", "--budget", 2, "--costs"]
+    with pytest.raises(InputError, match=asked):
+        cli(*words, "1,9,9")
+    assert "Uses 1 of 3" in cli(*words, "2,2,2")
+    with pytest.raises(InputError, match=r"Pool 'mixed': costs has 2 .* members: boosted trees, "):
+        cli("fit", "old.csv", "--target", "price", "--budget", 2, "--costs", "1,2")
+
+
+def test_fit_tells_the_size_of_its_file(cli):
+    options = ["--pool", "networks", "--budget", 1.5, "--costs", "size"]
+    said = cli("fit", "old.csv", "--target", "price", *options)
+    assert f"The file takes {Path('old.desip').stat().st_size / 1000:.1f} kB." in said
+    assert "--method greedy" in said
 
 
 @pytest.mark.parametrize(

@@ -75,9 +75,10 @@ def _picture(front: Front, colours: Colours, given: bool) -> Picture:
     members.set_ylim(low - 0.2 * span, high + 0.06 * span)  # The lowest labels need room.
     _panel(members, front, "kept", colours)
     _panel(time, front, "milliseconds", colours)
+    members.xaxis.set_major_formatter(lambda count, _: f"{count:g}" * bool(count >= 1))
     members.set(xlabel="Members kept", ylabel=front.label[0].upper() + front.label[1:])
-    work = "blend 1,000 rows, without the members" if given else "predict 1,000 rows"
-    time.set_xlabel(f"Milliseconds to {work}")
+    work = "per 1,000 rows, blending alone" if given else "to predict 1,000 rows"
+    time.set_xlabel(f"Milliseconds {work}")
     near = f"within {NEAR:.0%} of {front.best}"
     keys = {
         near: Patch(color=_BAND),

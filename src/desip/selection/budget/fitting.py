@@ -8,10 +8,13 @@ import numpy as np
 from desip.core.arrays import equal_weights
 from desip.core.deferred import by_batches
 from desip.core.errors import InputError
+from desip.core.targets import as_wanted
 from desip.selection.budget.choosing import Shortlist
 from desip.selection.budget.out_of_bag import average_loss, stand_ins
 from desip.selection.evidence import Evidence, Rows, Within
 from desip.selection.threshold import Fit
+
+_TINY = 1e-300  # Two perfect averages then have a ratio of 1.
 
 
 @dataclass
@@ -48,20 +51,31 @@ def _gain_on_all(
         return gain  # Nothing can tell the two averages apart.
     tested = np.concatenate([fold.test for fold in shortlist.folds])
     rows = shortlist.rows[tested]
+    wanted, everyone = as_wanted(rows.targets, rows.outputs), equal_weights(evidence.weights)
 
-    def loss(weights: np.ndarray, outputs: np.ndarray = rows.outputs) -> float:
+    def combined(weights: np.ndarray, outputs: np.ndarray = rows.outputs) -> np.ndarray:
         by_row = np.broadcast_to(weights, outputs.shape[:2])
-        combined = by_batches(partial(np.einsum, "nm,nm...->n..."), by_row, outputs)
-        return float(evidence.losses(combined[:, None], rows)[0])
+        return by_batches(partial(np.einsum, "nm,nm...->n..."), by_row, outputs)
 
-    left = (1 - gain) * loss(equal_weights(narrowed.weights), narrowed.held_out.outputs[tested])
-    flattery = max(0, loss(shortlist.unseen_weights()) - loss(shortlist.weights))
-    if evidence.out_of_bag is None:
-        whole = loss(equal_weights(evidence.weights))
-    else:
+    def loss(predictions: np.ndarray) -> float:
+        return float(evidence.losses(predictions[:, None], rows)[0])
+
+    def squared(weights: np.ndarray) -> float:
+        """For ratios. The log loss of a few uncorrected members is too wild to give one."""
+        errors = combined(weights).reshape(wanted.shape) - wanted
+        return float(rows.emphasis @ np.square(errors).sum(axis=1)) + _TINY
+
+    left = (1 - gain) * loss(
+        combined(equal_weights(narrowed.weights), narrowed.held_out.outputs[tested])
+    )
+    # What the method gains on the average, it no longer owes to the members' luck.
+    luck = squared(shortlist.unseen_weights()) / squared(shortlist.weights)
+    left *= max(1, luck * min(1, 1 - gain))
+    whole = loss(combined(everyone))
+    if (unseen := evidence.out_of_bag) is not None:
         rng = np.random.default_rng([seed, 4])
-        whole = average_loss(loss, evidence.out_of_bag[tested], narrowed.n_members, rng)
-    return 1 - (left + flattery) / whole if whole else 0.0 - (left + flattery > 0)
+        whole *= average_loss(squared, unseen[tested], narrowed.n_members, rng) / squared(everyone)
+    return 1 - left / whole if whole else 0.0 - (left > 0)
 
 
 def fit_within(fit: Fit, evidence: Evidence, costs: np.ndarray, room: float, seed: int) -> Budgeted:
