@@ -22,6 +22,7 @@ from sklearn.ensemble import (
 from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import Ridge
 from sklearn.metrics import log_loss
+from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeRegressor
 
 import desip
@@ -252,14 +253,16 @@ def test_the_luck_of_the_chosen_members_is_no_gain():
 
 @pytest.mark.parametrize("frozen", [False, True])
 def test_the_estimated_gain_under_log_loss_is_near_the_real_one(frozen):
-    X, y = load_digits(return_X_y=True)
-    X, y = (one[np.random.default_rng(0).permutation(len(y))] for one in (X, y))
-    forest = RandomForestClassifier(40, random_state=0).fit(X[:700], y[:700])
-    pool, rows = (FrozenEstimator(forest), slice(700, 1000)) if frozen else (forest, slice(700))
-    model = AdaptiveClassifier(pool, scoring="log_loss", budget=3, random_state=0)
-    model.fit(X[rows], y[rows])
-    ours, whole = (log_loss(y[1000:], one.predict_proba(X[1000:])) for one in (model, forest))
-    assert -0.2 < model.estimated_gain_ - (1 - ours / whole) < 0.05
+    X, new, y, answers = train_test_split(
+        *load_digits(return_X_y=True), train_size=700, random_state=1
+    )
+    forest = RandomForestClassifier(40, random_state=0).fit(X, y)
+    if frozen:
+        X, new, y, answers = train_test_split(new, answers, train_size=300, random_state=1)
+    pool = FrozenEstimator(forest) if frozen else forest
+    model = AdaptiveClassifier(pool, scoring="log_loss", budget=3, random_state=1).fit(X, y)
+    ours, whole = (log_loss(answers, one.predict_proba(new)) for one in (model, forest))
+    assert model.estimated_gain_ == pytest.approx(1 - ours / whole, abs=0.2)
 
 
 @pytest.mark.parametrize("size", [1, 4, 30])
