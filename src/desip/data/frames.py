@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from desip.core.arrays import is_plain
 from desip.core.errors import InputError
 from desip.data.columns import Columns, as_pandas, kinds_of
 from desip.data.effects import Supervision
@@ -108,7 +109,8 @@ class FrameEncoder(FrameValues):
     def fit(cls, X: Any, supervision: Supervision) -> Self:
         X = as_table(X)
         names = column_names(X)
-        columns = Columns.of(_in_name_order(X, names))
+        amounts = Columns([None] * X.shape[1])
+        columns = amounts if is_plain(X) else Columns.of(_in_name_order(X, names))
         values = _values(X, names, columns)
         return cls(names, columns, Encoder.fit(values, columns.nominal, supervision))
 

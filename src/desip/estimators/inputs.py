@@ -20,6 +20,11 @@ from desip.data.columns import as_pandas, is_frame
 
 def check_X(estimator: BaseEstimator, X: Any, reset: bool = False) -> Any:
     """Check the shape and the column names. The values are for the members to judge."""
+    if is_plain(X) and not hasattr(estimator, "feature_names_in_"):
+        if reset:
+            estimator.n_features_in_ = X.shape[1]
+        if getattr(estimator, "n_features_in_", None) == X.shape[1]:
+            return X  # Looking for names would take a tenth of a small fit.
     if isinstance(X, pa.Table | pa.RecordBatch):
         X = as_pandas(X)  # scikit-learn's members cannot take its rows.
     if is_frame(X):

@@ -17,8 +17,8 @@ FIRST_DAMPING = 0.1  # Per training row.
 CURVATURE_ROWS = 16  # Per weight. More rows sharpen the gradient but hardly the curvature.
 _CHUNK = 256  # Those rows are rounded up to a multiple of this.
 LEAST_APPROXIMATE_GAIN = 0.01  # Rows' shares of the loss, per weight.
-# Past this side, or for J'J this many inputs, conjugate gradients are several times faster.
-LARGEST_GRAM, WIDEST_GRAM = 400, 40
+# Past this side, or for J'J this many inputs, conjugate gradients are faster and as accurate.
+LARGEST_GRAM, WIDEST_GRAM = 400, 20
 
 
 class _Space(NamedTuple):
