@@ -26,6 +26,12 @@ def typical_size(errors: np.ndarray) -> float:
     return float(min(errors.mean(), np.quantile(errors, 0.9) or np.inf))
 
 
+def medians(sample: np.ndarray) -> np.ndarray:
+    """Of each column of a few rows, on which `np.median` spends most of its time on checks."""
+    ordered = np.sort(sample, axis=0)
+    return (ordered[(len(sample) - 1) // 2] + ordered[len(sample) // 2]) / 2
+
+
 def is_plain(X: Any, dimensions: int = 2) -> bool:
     """An array of numbers, in which scikit-learn's slow checks of form would find nothing."""
     return type(X) is np.ndarray and X.ndim == dimensions and X.size > 0 and X.dtype.kind in "fiub"

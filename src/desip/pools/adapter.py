@@ -101,6 +101,8 @@ def _weighted(members: Members, weights: Sequence[float], votes: bool) -> Member
     """A member without weight is no part of the ensemble."""
     if min(weights) < 0 or not any(weights):
         raise InputError("A pool's own weights must not be negative, or all zero.")
+    if not votes and all(one == 1 for one in (*weights, *members.weights)):
+        return members
     kept = [
         replace(member, weight=float(weight), votes=votes or member.votes)
         for member, weight in zip(members.members, weights, strict=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from desip.core.arrays import blocks
+from desip.core.arrays import blocks, medians
 from desip.core.parallel import serial_blas, thread_map
 from desip.selection.neighbours.search import search
 
@@ -74,7 +74,7 @@ class Neighbours:
 
     def _lay_out(self, sample: np.ndarray) -> None:
         """Choose the grid, and the keys (the axes of the boxes). Neither changes an answer."""
-        self.centre = np.median(sample, axis=0)
+        self.centre = medians(sample)
         spread = np.abs(sample - self.centre).mean(axis=0)
         typical = np.sqrt(spread @ spread) if self.euclidean else spread.sum()
         self.scale = float(_GRID / max(5 * spread.max(), typical / 1.5, 1e-100))
