@@ -22,7 +22,6 @@ dependencies:
   - pip:
       - charset-normalizer>=3.5.3
       - clevercsv>=0.8.5
-      - clevercsv>=0.8.5
       - moocore>=0.3.2
       - pyarrow>=27.0.0
       - python-calamine>=0.12.0
