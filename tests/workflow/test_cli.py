@@ -158,7 +158,7 @@ def test_the_wheel_carries_all_that_a_run_needs(tmp_path):
     ]
     environment = {"PYTHONPATH": str(tmp_path / "site")}
     first = desip(tmp_path, *words, env=environment)
-    assert "Used 60 rows" in first and list(tmp_path.glob("site/desip/pools/__pycache__/*.nbi"))
+    assert "Used 60 rows" in first and list(tmp_path.glob("site/desip/pools/**/*.nbi"))
     second = desip(tmp_path, *words, "--unlock", env=environment)
     assert first.startswith("my_houses_a1: regression") and first.endswith(second)  # No chatter.
     for text in (first, second):
