@@ -83,7 +83,7 @@ def fit(
     from desip.model.storage import check_destination, write
     from desip.model.stored_rows import on_stored_rows
     from desip.pools.precomputed import from_columns
-    from desip.report.weights import on_file_size, weights_by_name
+    from desip.report.fitted import on_file_size, weights_by_name
     from desip.study.budgets import check_pool_costs, only_limit, read_costs, split_name
     from desip.study.config import parse_config
     from desip.study.definitions import default_pool, find_method, find_pool, pools_for

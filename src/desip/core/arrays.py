@@ -26,6 +26,12 @@ def typical_size(errors: np.ndarray) -> float:
     return float(min(errors.mean(), np.quantile(errors, 0.9) or np.inf))
 
 
+def shaped_like(arrays: list[np.ndarray], flat: np.ndarray) -> list[np.ndarray]:
+    """Views of `flat`, one after another, in the shapes of `arrays`."""
+    parts = np.split(flat, np.cumsum([array.size for array in arrays[:-1]], dtype=int))
+    return [part.reshape(array.shape) for part, array in zip(parts, arrays, strict=True)]
+
+
 def medians(sample: np.ndarray) -> np.ndarray:
     """Of each column of a few rows, on which `np.median` spends most of its time on checks."""
     ordered = np.sort(sample, axis=0)

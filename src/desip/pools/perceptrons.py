@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from desip.core.arrays import batches
+from desip.core.arrays import batches, shaped_like
 from desip.core.parallel import serial_blas
 from desip.core.progress import over
 from desip.pools.members import Members
@@ -63,14 +63,9 @@ def add_gradients(
 
 def _resilient_descent(first: Layers, inputs: np.ndarray, wanted: np.ndarray) -> Layers:
     """Rprop (Riedmiller and Braun 1993). A weight that starts at 0 stays there."""
-
-    def as_layers(flat: np.ndarray) -> Layers:
-        parts = np.split(flat, np.cumsum([layer.size for layer in first[:-1]], dtype=int))
-        return [part.reshape(layer.shape) for part, layer in zip(parts, first, strict=True)]
-
     weights = np.concatenate(first, axis=None)
     steps, slope, before = np.float32(0.02) * (weights != 0), *np.zeros((2, len(weights)), "f4")
-    layers, slopes = as_layers(weights), as_layers(slope)
+    layers, slopes = shaped_like(first, weights), shaped_like(first, slope)
     parts = batches(inputs.shape[1], 8 * max(layer[..., 0].size for layer in layers))
     # New arrays of this size would cost as much in page faults as the sums themselves.
     space = cache(lambda number, shape: np.empty(shape, np.float32))

@@ -6,6 +6,7 @@ from itertools import count, islice, pairwise
 
 import numpy as np
 
+from desip.core.arrays import shaped_like
 from desip.core.folds import Sampling
 from desip.core.losses import Loss
 from desip.pools import bag
@@ -87,13 +88,9 @@ class Network(Learner):
         first[-1] *= 0.1
         first[-1][-1] = loss.start(lesson.wanted, lesson.weights)
 
-        def as_layers(flat: np.ndarray) -> Layers:
-            parts = np.split(flat, np.cumsum([layer.size for layer in first[:-1]]))
-            return [part.reshape(layer.shape) for part, layer in zip(parts, first, strict=True)]
-
         weights = np.concatenate([layer.ravel() for layer in first], dtype=np.float32)
         slopes, averaged = np.zeros_like(weights), weights
-        layers, by_layer = as_layers(weights), as_layers(slopes)
+        layers, by_layer = shaped_like(first, weights), shaped_like(first, slopes)
         optimiser, incoming = _adam(weights, slopes, _RATE), layers[0][:-1]
         batches = _batches(len(inputs), round(_BATCH * lesson.size**0.3), rng)
         n_steps, fading = (
@@ -113,7 +110,7 @@ class Network(Learner):
             # Averaging the weights does what a falling rate would, and can stop at any stage.
             memory = min(_MEMORY, stage / (stage + 3))
             averaged = memory * averaged + (1 - memory) / n_steps * total
-            model = Rectified(as_layers(averaged))
+            model = Rectified(shaped_like(first, averaged))
             yield Stage.built(activations(model.layers, tested)[-1].T, model)
 
 
