@@ -9,9 +9,11 @@ from pathlib import Path
 import pytest
 
 from desip.core.files import file_digest
-from desip.study.running.workers import workers
+from desip.study.running.workers import _ONE_THREAD, workers
 from running import call
 from samples import houses
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="there are no workers elsewhere")
 
 PROBE = """
 import json, os, signal, sys
@@ -102,6 +104,12 @@ def test_a_run_does_not_wait_for_processes_that_a_job_left(tmp_path):
         subprocess.run(desip, cwd=tmp_path, stdout=said, stderr=said, timeout=90, check=True)
     os.kill(int((tmp_path / "sleeper").read_text()), 9)
     assert "Warning" not in (tmp_path / "said").read_text()  # Of joblib's processes, left behind.
+
+
+def test_preloading_starts_no_thread_that_a_fork_would_lose(tmp_path):
+    code = "import os; from desip.study.running import serve; serve._preload(); "
+    code += "print(len(os.listdir('/proc/self/task')))"
+    assert call([sys.executable, "-c", code], tmp_path, env=_ONE_THREAD).strip() == "1"
 
 
 def test_workers_end_with_a_run_that_is_killed(tmp_path):

@@ -7,7 +7,6 @@ from math import factorial
 import numpy as np
 import pandas as pd
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 
 LEVEL = 0.05
 _EQUAL = 12  # Decimals past which two mean scores differ only by rounding.
@@ -84,6 +83,9 @@ def wilcoxon(lead: pd.Series, alternative: str = "two-sided") -> float:
 
 
 def holm(p_values: list[float]) -> np.ndarray:
+    # It would load polars, whose threads must not run while the workers are forked.
+    from statsmodels.stats.multitest import multipletests
+
     return multipletests(p_values, method="holm")[1] if p_values else np.array([])
 
 

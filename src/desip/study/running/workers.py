@@ -15,6 +15,7 @@ from desip.study.running.submit import ADDRESS
 
 _THREADED = ("OMP", "GOTO", "OPENBLAS", "MKL", "NUMEXPR")
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in _THREADED}
+_ONE_THREAD["JE_ARROW_MALLOC_CONF"] = "background_thread:false"  # A fork is safe only with one.
 _LONGEST_ADDRESS = 107  # Bytes, on Linux.
 
 
