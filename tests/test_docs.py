@@ -11,7 +11,7 @@ from running import ROOT, SUMMARY, snakemake
 
 def test_the_library_guide():
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.S)
-    assert len(blocks) == 6
+    assert len(blocks) == 5
     exec("\n".join(blocks), {})
 
 
