@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from desip.core.arrays import count_rows, take_rows
+from desip.core.arrays import count_rows, is_plain, take_rows
 from desip.core.errors import InputError
 from desip.core.parallel import thread_map
 
@@ -25,8 +25,7 @@ def _is_tree(model: Any) -> bool:
 def _pays_to_convert(model: Any, X: Any) -> bool:
     return (
         _is_tree(model)
-        and type(X) is np.ndarray
-        and X.dtype.kind in "fiub"
+        and is_plain(X)
         and X.shape[1:] == (model.n_features_in_,)
         and len(X) * _NODES_PER_ROW >= model.tree_.node_count
         and bool(np.isfinite(X).all())

@@ -8,7 +8,7 @@ import numpy as np
 from desip.core.arrays import equal_weights
 from desip.core.deferred import by_batches
 from desip.core.errors import InputError
-from desip.core.targets import as_wanted
+from desip.core.targets import as_wanted, averaged
 from desip.selection.budget.choosing import Shortlist
 from desip.selection.budget.out_of_bag import average_loss, stand_ins
 from desip.selection.evidence import Evidence, Rows, Within
@@ -53,25 +53,20 @@ def _gain_on_all(
     rows = shortlist.rows[tested]
     wanted, everyone = as_wanted(rows.targets, rows.outputs), equal_weights(evidence.weights)
 
-    def combined(weights: np.ndarray, outputs: np.ndarray = rows.outputs) -> np.ndarray:
-        by_row = np.broadcast_to(weights, outputs.shape[:2])
-        return by_batches(partial(np.einsum, "nm,nm...->n..."), by_row, outputs)
-
-    def loss(predictions: np.ndarray) -> float:
-        return float(evidence.losses(predictions[:, None], rows)[0])
+    def loss(outputs: np.ndarray, weights: np.ndarray) -> float:
+        as_one_member = averaged(outputs, weights).reshape(-1, 1, *outputs.shape[2:])
+        return float(evidence.losses(as_one_member, rows)[0])
 
     def squared(weights: np.ndarray) -> float:
         """For ratios. The log loss of a few uncorrected members is too wild to give one."""
-        errors = combined(weights).reshape(wanted.shape) - wanted
+        errors = averaged(rows.outputs, weights) - wanted
         return float(rows.emphasis @ np.square(errors).sum(axis=1)) + _TINY
 
-    left = (1 - gain) * loss(
-        combined(equal_weights(narrowed.weights), narrowed.held_out.outputs[tested])
-    )
+    left = (1 - gain) * loss(narrowed.held_out.outputs[tested], equal_weights(narrowed.weights))
     # What the method gains on the average, it no longer owes to the members' luck.
     luck = squared(shortlist.unseen_weights()) / squared(shortlist.weights)
     left *= max(1, luck * min(1, 1 - gain))
-    whole = loss(combined(everyone))
+    whole = loss(rows.outputs, everyone)
     if (unseen := evidence.out_of_bag) is not None:
         rng = np.random.default_rng([seed, 4])
         whole *= average_loss(squared, unseen[tested], narrowed.n_members, rng) / squared(everyone)
